@@ -1,0 +1,1 @@
+"""Speaker recognition from the phase of speech as well as its magnitude."""

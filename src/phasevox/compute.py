@@ -1,0 +1,54 @@
+"""How array code gets its speed: compiled loops, and threads over independent blocks."""
+
+import functools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def kernel(loop: Callable[P, R]) -> Callable[P, R]:
+    """Compile `loop` with Numba at its first call, so that a step with no work never imports Numba.
+
+    Fast-math lets loops vectorise; a kernel must therefore not rely on NaN or infinity.
+    """
+
+    @functools.cache
+    def compiled() -> Callable[P, R]:
+        import numba
+
+        return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(loop)
+
+    @functools.wraps(loop)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return compiled()(*args, **kwargs)
+
+    return call
+
+
+def blocks(length: int, size: int) -> Iterator[slice]:
+    """Consecutive slices of at most `size` that cover range(length)."""
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def threaded(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """map() on threads: results come in order, and few items are held at once."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[R]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        for future in running:
+            yield future.result()

@@ -1,0 +1,21 @@
+"""The one exception that users are meant to see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the place, the cause and, if any, the remedy."""
+
+
+def suggestion(word: object, choices: Iterable[object]) -> str:
+    """The end of a message about an unknown `word`: the closest choice, or else all of them."""
+    names = [str(choice) for choice in choices]
+    close = difflib.get_close_matches(str(word).lower(), names, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(names)}"
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")

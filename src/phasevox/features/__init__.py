@@ -1,0 +1,10 @@
+"""Audio samples in, feature matrices out."""
+
+from typing import TypeAlias
+
+from phasevox.features.delta_phase import DeltaPhase
+from phasevox.features.mfcc import Mfcc
+from phasevox.features.relative_phase import RelativePhase
+
+# The register of feature types: naming a class here makes its tag a valid `type:` in configs.
+AnyFeature: TypeAlias = Mfcc | RelativePhase | DeltaPhase

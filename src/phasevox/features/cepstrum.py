@@ -1,0 +1,76 @@
+"""The filter bank and DCT that turn any per-bin quantity into a few cepstral coefficients."""
+
+import functools
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from phasevox.compute import Array
+from phasevox.errors import InputError
+from phasevox.features.base import Feature
+from phasevox.features.framing import Window, WindowSamples, fft_size
+from phasevox.settings import Count, Fraction, NonNegative, Real
+
+
+class Cepstral(Feature, frozen=True):
+    """The options that MFCC and MFDP share, under Kaldi's names."""
+
+    window: Window = "povey"
+    window_samples: WindowSamples | None = None  # the grid's frame length if not given
+    preemphasis: Fraction = 0.97
+    frequency_scale: Literal["mel", "linear"] = "mel"
+    num_mel_bins: Annotated[int, Meta(ge=3, le=1024)] = 23
+    low_freq: NonNegative = 20.0
+    high_freq: Real = 0.0  # zero or less: an offset from the Nyquist frequency
+    num_ceps: Count = 13  # counting c0
+    keep_c0: bool = True
+
+    def __post_init__(self) -> None:
+        if not 1 - self.keep_c0 < self.num_ceps <= self.num_mel_bins:
+            raise InputError(
+                f"num_ceps ({self.num_ceps}) must leave a coefficient and not exceed "
+                f"num_mel_bins ({self.num_mel_bins})"
+            )
+        if not self.low_freq < self.top_freq <= self.sample_rate / 2:
+            raise InputError(
+                f"low_freq and high_freq give the band {self.low_freq:g} to {self.top_freq:g} Hz, "
+                f"which must rise and end by half the sample_rate ({self.sample_rate / 2:g} Hz)"
+            )
+        if not filter_bank(self).any(axis=0).all():
+            raise InputError(
+                f"num_mel_bins ({self.num_mel_bins}) leaves a filter with no DFT bin; "
+                "use fewer, or a longer window"
+            )
+
+    @property
+    def length(self) -> int:
+        return self.window_samples or self.grid.length(self.sample_rate)
+
+    @property
+    def top_freq(self) -> float:
+        return self.high_freq if self.high_freq > 0 else self.sample_rate / 2 + self.high_freq
+
+
+@functools.cache
+def filter_bank(feature: Cepstral) -> Array:
+    """(DFT bins, filters): triangles of peak 1, evenly spaced and straight on the frequency scale."""
+
+    def scaled(hz: Array) -> Array:
+        return 1127 * np.log1p(hz / 700) if feature.frequency_scale == "mel" else hz
+
+    bins = scaled(np.fft.rfftfreq(fft_size(feature.length), 1 / feature.sample_rate))
+    low, high = scaled(np.array([feature.low_freq, feature.top_freq]))
+    points, step = np.linspace(low, high, feature.num_mel_bins + 2, retstep=True)
+    return np.maximum(0, 1 - np.abs(bins[:, None] - points[1:-1]) / step).astype(np.float32)
+
+
+@functools.cache
+def cosine_transform(feature: Cepstral, lifter: float = 0.0) -> Array:
+    """(filters, coefficients): the orthonormal DCT-II, with coefficient i scaled by 1 + L/2·sin(πi/L)."""
+    filters, order = feature.num_mel_bins, np.arange(0 if feature.keep_c0 else 1, feature.num_ceps)
+    basis = np.cos(np.pi / filters * np.outer(np.arange(filters) + 0.5, order))
+    basis *= np.sqrt(np.where(order == 0, 1, 2) / filters)
+    if lifter:
+        basis *= 1 + lifter / 2 * np.sin(np.pi * order / lifter)
+    return basis.astype(np.float32)

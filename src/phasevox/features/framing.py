@@ -1,0 +1,133 @@
+"""The frame grid that every feature type shares, and the windows cut around its centres.
+
+Conventions: frames run along axis 0; the DFT is X(k) = Σ x(n)·e^(−j2πkn/N) with n = 0 at the
+window's first sample; angles lie in [−π, π]; a bin with no energy has phase 0.
+"""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+from numpy.lib.stride_tricks import as_strided
+
+from phasevox.compute import Array, blocks
+from phasevox.features.signal import Signal, padded
+from phasevox.settings import Settings
+
+Window = Literal["povey", "hamming", "hanning", "blackman", "rectangular"]
+WindowSamples = Annotated[int, Meta(ge=8, le=16384)]
+Milliseconds = Annotated[float, Meta(ge=1, le=1000)]
+
+FRAMES_PER_READ = 8192
+FRAMES_PER_BLOCK = 256  # a block's windows and spectra stay in cache
+
+
+class Grid(Settings, frozen=True):
+    """Kaldi's framing, which fixes how many frames a signal has and where they are centred."""
+
+    length_ms: Milliseconds = 25.0
+    shift_ms: Milliseconds = 10.0
+    snip_edges: bool = True
+
+    def length(self, rate: int) -> int:
+        return int(rate * self.length_ms / 1000)
+
+    def shift(self, rate: int) -> int:
+        return int(rate * self.shift_ms / 1000)
+
+    def count(self, num_samples: int, rate: int) -> int:
+        length, shift = self.length(rate), self.shift(rate)
+        if self.snip_edges:
+            return max(0, 1 + (num_samples - length) // shift)
+        return (num_samples + shift // 2) // shift
+
+    def first_centre(self, rate: int) -> int:
+        return (self.length(rate) if self.snip_edges else self.shift(rate)) // 2
+
+
+@dataclass
+class Frames:
+    """A block of consecutive frames: `count` centres `shift` apart, from `samples[centre]` on."""
+
+    samples: Array
+    centre: int
+    shift: int
+    count: int
+    _without_offset: dict[int, Array] = field(default_factory=dict)
+
+    def windows(self, length: int, *, earlier: int = 0, preemphasis: float = 0.0) -> Array:
+        """A (earlier + count, length) view of the samples around each centre.
+
+        earlier     : how many frames from before the block to put first.
+        preemphasis : p in y(n) = x(n) − p·x(n−1), applied to the signal and not to each window.
+        """
+        rows = earlier + self.count
+        start = self.centre - length // 2 - earlier * self.shift
+        stop = start + (rows - 1) * self.shift + length
+        if start < 1 or stop > len(self.samples):
+            raise ValueError("the windows reach further than the feature's `reach` declares")
+        span = self.samples[start:stop]
+        if preemphasis:
+            span = span - np.float32(preemphasis) * self.samples[start - 1 : stop - 1]
+        return as_strided(span, (rows, length), (self.shift * span.itemsize, span.itemsize), writeable=False)
+
+    def without_offset(self, length: int) -> Array:
+        """The windows less each one's mean. The VAD and the MFCCs share them, so do not modify."""
+        if length not in self._without_offset:
+            windows = self.windows(length)
+            means = np.einsum("ij->i", windows) / np.float32(length)
+            self._without_offset[length] = windows - means[:, None]
+        return self._without_offset[length]
+
+
+def frame_blocks(signal: Signal, rate: int, grid: Grid, reach: int) -> Iterator[Frames]:
+    """Cut a signal into blocks of frames that can see `reach` samples to each side of a centre."""
+    shift, length, count = grid.shift(rate), grid.length(rate), grid.count(len(signal), rate)
+    reach = max(reach, length // 2 + 1) + 1
+    first = grid.first_centre(rate)
+    covered = range(first - length // 2, first + (count - 1) * shift - length // 2 + length)
+    for read in blocks(count, FRAMES_PER_READ):
+        start = first + read.start * shift - reach
+        samples = padded(signal, start, first + (read.stop - 1) * shift + reach)
+        if not grid.snip_edges:
+            _mirror_ends(samples, start, len(signal), covered)
+        for block in blocks(read.stop - read.start, FRAMES_PER_BLOCK):
+            yield Frames(samples, reach + block.start * shift, shift, block.stop - block.start)
+
+
+def _mirror_ends(samples: Array, start: int, num_samples: int, covered: range) -> None:
+    """Where the grid's own frames overhang the signal, reflect it into them as Kaldi does."""
+    outside = np.r_[max(covered.start, start) : 0, num_samples : min(covered.stop, start + len(samples))]
+    folded = outside % (2 * num_samples)
+    samples[outside - start] = samples[np.minimum(folded, 2 * num_samples - 1 - folded) - start]
+
+
+@functools.cache
+def taper(window: Window, length: int) -> Array:
+    """A symmetric window function."""
+    shapes = {
+        "povey": np.hanning(length) ** 0.85,
+        "hamming": np.hamming(length),
+        "hanning": np.hanning(length),
+        "blackman": np.blackman(length),
+        "rectangular": np.ones(length),
+    }
+    return shapes[window].astype(np.float32)
+
+
+def spectrum(windows: Array, window: Window, size: int) -> Array:
+    """X(k)/size for k = 0..size/2, of tapered windows padded with zeros to `size` samples."""
+    rows, length = windows.shape
+    tapered = np.empty((rows, size), np.float32)
+    tapered[:, length:] = 0
+    np.multiply(windows, taper(window, length), out=tapered[:, :length])
+    # NumPy stays in single precision, at eight times the speed, only when it has a scale to apply.
+    return np.fft.rfft(tapered, norm="forward")
+
+
+def fft_size(length: int) -> int:
+    """The smallest power of two that holds `length` samples."""
+    return 1 << (length - 1).bit_length()

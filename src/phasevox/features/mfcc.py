@@ -1,0 +1,62 @@
+"""Mel-frequency cepstral coefficients, computed as Kaldi's compute-mfcc-feats does."""
+
+import functools
+import zlib
+
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
+from phasevox.features.framing import Frames, fft_size, spectrum
+from phasevox.features.vad import EPSILON, log_energy
+from phasevox.settings import NonNegative
+
+
+class Mfcc(Cepstral, frozen=True, tag="mfcc"):
+    dither: NonNegative = 0.0
+    remove_dc_offset: bool = True
+    cepstral_lifter: NonNegative = 22.0
+    use_energy: bool = True  # the frame's log energy in place of c0
+    energy_floor: NonNegative = 0.0
+
+    @property
+    def reach(self) -> int:
+        return self.length // 2 + 1
+
+    def compute(self, frames: Frames) -> Array:
+        windows = self._windows(frames)
+        cepstra = self.log_filter_bank(windows) @ cosine_transform(self, self.cepstral_lifter)
+        if self.use_energy and self.keep_c0:
+            cepstra[:, 0] = np.maximum(log_energy(windows), np.log(max(self.energy_floor, float(EPSILON))))
+        return cepstra
+
+    def log_filter_bank(self, windows: Array) -> Array:
+        """The (frames, filters) log energies that the DCT is taken of."""
+        parts = spectrum(_preemphasise(windows, self.preemphasis), self.window, fft_size(self.length))
+        squares = np.square(parts.view(np.float32), out=parts.view(np.float32))
+        return np.log(np.maximum(squares @ _power_filter_bank(self), EPSILON))
+
+    def _windows(self, frames: Frames) -> Array:
+        windows = (frames.without_offset if self.remove_dc_offset else frames.windows)(self.length)
+        if self.dither:
+            # Seeded by the audio, so that no job count or line order can change the features.
+            rng = np.random.default_rng(zlib.crc32(windows.tobytes()))
+            noise = self.dither * rng.standard_normal(windows.shape, np.float32)
+            windows = windows + noise - self.remove_dc_offset * noise.mean(axis=1, keepdims=True)
+        return windows
+
+
+def _preemphasise(windows: Array, coefficient: float) -> Array:
+    """y(n) = x(n) − p·x(n−1) within each window, taking x(−1) = x(0)."""
+    flat = windows.ravel()  # one long vector is faster than many rows; their first samples are mended below
+    emphasised = np.empty(windows.shape, np.float32)
+    np.multiply(flat[:-1], -coefficient, out=emphasised.ravel()[1:])
+    emphasised[:, 0] = -coefficient * windows[:, 0]
+    emphasised += windows
+    return emphasised
+
+
+@functools.cache
+def _power_filter_bank(feature: Mfcc) -> Array:
+    """The filters over interleaved Re² and Im², undoing the 1/N of `spectrum`."""
+    return np.repeat(filter_bank(feature), 2, axis=0) * fft_size(feature.length) ** 2

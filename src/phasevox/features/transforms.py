@@ -1,0 +1,106 @@
+"""What is done to static features on reading: deltas, frame selection and normalisation."""
+
+import functools
+from statistics import NormalDist
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from phasevox.compute import Array, kernel
+from phasevox.settings import Settings
+
+
+class Transform(Settings, frozen=True):
+    """Deltas over all frames, then the speech frames, then normalisation."""
+
+    deltas: Annotated[int, Meta(ge=0, le=3)] = 0  # the highest order
+    delta_window: Annotated[int, Meta(ge=1, le=20)] = 2
+    speech_only: bool = True
+    normalise: Literal["none", "mean", "mean_variance", "warp"] = "none"
+    normalise_frames: Annotated[int, Meta(ge=0, le=10000)] = 300  # the sliding window; 0 is the utterance
+    normalise_first: bool = False  # before selecting frames, as Kaldi's recipes do
+
+    def apply(self, static: Array, speech: Array) -> Array:
+        features = add_deltas(static, self.deltas, self.delta_window)
+        kept = speech if self.speech_only else slice(None)
+        return self._normalised(features)[kept] if self.normalise_first else self._normalised(features[kept])
+
+    def _normalised(self, features: Array) -> Array:
+        if self.normalise == "none" or not len(features):
+            return features
+        window = min(self.normalise_frames or len(features), len(features))
+        if self.normalise == "warp":
+            return warp(features, window)
+        return standardise(features, window, variance=self.normalise == "mean_variance")
+
+
+def add_deltas(static: Array, order: int, window: int) -> Array:
+    """[x, Δx, ΔΔx, ...] with Δx(t) = Σ j·x(t+j) / Σ j², repeating the edge frames as Kaldi does."""
+    if not order:
+        return static
+    count, reach = len(static), order * window
+    level = static[np.clip(np.arange(-reach, count + reach), 0, count - 1)]
+    scale = 2 * sum(j * j for j in range(1, window + 1))
+    orders = [static]
+    for _ in range(order):
+        rows = len(level) - 2 * window
+        steps = [
+            j / scale * (level[window + j :][:rows] - level[window - j :][:rows])
+            for j in range(1, window + 1)
+        ]
+        level = functools.reduce(np.add, steps)
+        reach -= window
+        orders.append(level[reach : reach + count])
+    return np.hstack(orders)
+
+
+def _window_starts(count: int, window: int) -> Array:
+    """Where each frame's window starts: centred, and slid inward at the utterance's ends."""
+    return np.clip(np.arange(count) - window // 2, 0, count - window)
+
+
+def standardise(features: Array, window: int, *, variance: bool) -> Array:
+    """Subtract the sliding mean and, if asked, divide by the sliding standard deviation."""
+    starts = _window_starts(len(features), window)
+
+    def sliding_mean(values: Array) -> Array:
+        sums = np.zeros((len(values) + 1, values.shape[1]))
+        np.cumsum(values, axis=0, out=sums[1:])
+        return (sums[starts + window] - sums[starts]) / window
+
+    centred = features - features.mean(axis=0, dtype=np.float64)
+    mean = sliding_mean(centred)
+    deviation = np.sqrt(np.maximum(sliding_mean(centred**2) - mean**2, 1e-10)) if variance else 1
+    return ((centred - mean) / deviation).astype(np.float32)
+
+
+def warp(features: Array, window: int) -> Array:
+    """Feature warping (Pelecanos and Sridharan, 2001): each value becomes Φ⁻¹ of its rank in the window.
+
+    Tied values share their mean rank, so a constant dimension maps to 0.
+    """
+    columns = np.ascontiguousarray(features.T, np.float32)
+    warped = np.empty(features.shape, np.float32)
+    _warp_columns(columns, _window_starts(len(features), window), _normal_quantiles(window), warped)
+    return warped
+
+
+@functools.lru_cache(maxsize=1024)
+def _normal_quantiles(window: int) -> Array:
+    """Φ⁻¹(i / 2W) for i = 1..2W−1."""
+    return np.array([NormalDist().inv_cdf(i / (2 * window)) for i in range(1, 2 * window)], np.float32)
+
+
+@kernel
+def _warp_columns(columns: Array, starts: Array, quantiles: Array, warped: Array) -> None:
+    window = (len(quantiles) + 1) // 2
+    for d in range(columns.shape[0]):
+        for t in range(columns.shape[1]):
+            value, neighbours = columns[d, t], columns[d, starts[t] : starts[t] + window]
+            half_ranks = np.int32(0)
+            for i in range(window):
+                half_ranks = np.int32(
+                    half_ranks + np.int32(neighbours[i] < value) + np.int32(neighbours[i] <= value)
+                )
+            warped[t, d] = quantiles[half_ranks - 1]

@@ -1,0 +1,34 @@
+"""Voice activity from frame energy, with the rule and options of Kaldi's compute-vad."""
+
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.settings import Fraction, Natural, NonNegative, Real, Settings
+
+EPSILON = np.finfo(np.float32).eps
+LOG_EPSILON = np.log(EPSILON)
+
+
+def log_energy(windows: Array) -> Array:
+    """ln Σx² of each window, floored so that digital silence stays finite."""
+    return np.log(np.maximum(np.einsum("ij,ij->i", windows, windows), EPSILON))
+
+
+class Vad(Settings, frozen=True):
+    energy_threshold: Real = 5.0
+    energy_mean_scale: NonNegative = 0.5
+    frames_context: Natural = 0
+    proportion_threshold: Fraction = 0.6
+
+    def decide(self, log_energies: Array) -> Array:
+        """Which frames are speech: enough of their neighbours lie above threshold + scale·mean."""
+        # Unlike Kaldi, leave digital silence out of the mean: padding a file must not move the threshold.
+        audible = log_energies > LOG_EPSILON
+        if not audible.any():
+            return audible
+        loud = log_energies > self.energy_threshold + self.energy_mean_scale * log_energies[audible].mean()
+        frame = np.arange(len(loud))
+        first = np.maximum(frame - self.frames_context, 0)
+        last = np.minimum(frame + self.frames_context + 1, len(loud))
+        loud_before = np.concatenate([[0], np.cumsum(loud)])
+        return loud_before[last] - loud_before[first] >= self.proportion_threshold * (last - first)

@@ -1,0 +1,17 @@
+"""Where the scripts and configs that come with the library are."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+RECIPES = ("ntt", "nist08")
+
+
+def installed_root() -> Path:
+    """The directory that holds steps/, utils/ and conf/: inside the wheel, or else the checkout."""
+    return PACKAGE / "recipes" if (PACKAGE / "recipes").is_dir() else PACKAGE.parents[1]
+
+
+def root() -> Path:
+    """The same, or the copied recipe whose script is running."""
+    return Path(os.environ.get("PHASEVOX_ROOT") or installed_root())

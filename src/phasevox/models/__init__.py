@@ -1,0 +1,1 @@
+"""Statistical models of feature frames: arrays in, arrays out."""

@@ -1,0 +1,120 @@
+"""Joint factor analysis: recording h of a speaker has the supervector m + V·y + D·z + U·xₕ.
+
+Units are whitened, as in `subspace`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.models.subspace import Subspace, per_gaussian
+
+TOLERANCE = 1e-3  # of the enrolment's residual, relative to where it starts
+MAX_SOLVER_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Recordings:
+    """The statistics of some speakers' recordings, each speaker's rows together."""
+
+    counts: Array  # (H, C)
+    first: Array  # (H, C·D)
+    sizes: Array  # (speakers,) how many rows each has
+
+    @classmethod
+    def of(cls, speakers: Sequence[Sequence[Array]], deviations: Array) -> "Recordings":
+        """From one (C, 1 + D) matrix [N | F] per recording, and the UBM's (C, D) standard deviations."""
+        stacked = np.array([recording for speaker in speakers for recording in speaker], np.float32)
+        first = (stacked[:, :, 1:] / deviations.astype(np.float32)).reshape(len(stacked), -1)
+        return cls(stacked[:, :, 0].copy(), first, np.array([len(speaker) for speaker in speakers]))
+
+    @cached_property
+    def _rows(self) -> list[slice]:
+        return [slice(stop - size, stop) for size, stop in zip(self.sizes, np.cumsum(self.sizes))]
+
+    def pooled(self, per_recording: Array) -> Array:
+        """Sum over each speaker's recordings."""
+        return np.array([per_recording[rows].sum(axis=0) for rows in self._rows])
+
+    def spread(self, per_speaker: Array) -> Array:
+        """Repeat for each speaker's recordings."""
+        return np.repeat(per_speaker, self.sizes, axis=0)
+
+
+def residual_gain(residual: Array, counts: Array) -> Array:
+    """D/(1 + N·D²): times the statistics that V and U leave, it is the posterior mean of z."""
+    return residual / (1 + per_gaussian(counts, np.tile(residual**2, (len(counts), 1))))
+
+
+@dataclass(frozen=True)
+class Jfa:
+    voices: Subspace  # V
+    channels: Subspace  # U
+    residual: Array  # the diagonal of D, (C·D,)
+
+    def offsets(self, recordings: Recordings, y: Array, x: Array) -> Array:
+        """V·y + U·x for each recording."""
+        return recordings.spread(y @ self.voices.basis) + x @ self.channels.basis
+
+    def speaker_offsets(self, recordings: Recordings) -> Array:
+        """Enrolment: V·y + D·z for each speaker, with all factors estimated jointly and U·x discarded."""
+        y, _, z = self.factors(recordings)
+        return y @ self.voices.basis + self.residual * z
+
+    def compensated(self, counts: Array, first: Array) -> Array:
+        """(F − N·U·x)/ΣN for each test, x being estimated against the UBM.
+
+        Its dot product with a speaker's offset is the linear score of Glembek et al. (2009).
+        """
+        channel = self.channels.posterior_means(counts, first) @ self.channels.basis
+        return (first - per_gaussian(counts, channel)) / counts.sum(axis=1, keepdims=True)
+
+    def factors(self, recordings: Recordings) -> tuple[Array, Array, Array]:
+        """The joint posterior means y (speakers, Ry), x (recordings, Rx) and z (speakers, C·D).
+
+        z has a closed form given the rest. Conjugate gradients solve for y and x, so that the joint
+        precision, which grows with the square of a speaker's recordings, is never formed.
+        """
+        v, u, d = self.voices, self.channels, self.residual
+        counts, pooled, spread = recordings.counts, recordings.pooled, recordings.spread
+        totals = pooled(counts)
+        gain = residual_gain(d, totals)
+
+        def project(first: Array) -> tuple[Array, Array]:
+            """Vᵀ and Uᵀ of the statistics, once z has explained its share."""
+            left = first - per_gaussian(counts, spread(d * gain * pooled(first)))
+            return pooled(left) @ v.basis.T, left @ u.basis.T
+
+        def explained(y: Array, x: Array) -> Array:
+            return per_gaussian(counts, self.offsets(recordings, y, x))
+
+        def dot(a: Sequence[Array], b: Sequence[Array]) -> Array:
+            return (a[0] * b[0]).sum(axis=1, keepdims=True) + pooled((a[1] * b[1]).sum(axis=1, keepdims=True))
+
+        def plus(a: Sequence[Array], scale: Array, b: Sequence[Array]) -> tuple[Array, Array]:
+            return a[0] + scale * b[0], a[1] + spread(scale) * b[1]
+
+        # Precondition with each block's own precision, counting only the frames that z leaves to it.
+        kept = 1 / (1 + totals * (d**2).reshape(v.gaussians, -1).mean(axis=1))
+        own_share = counts / spread(np.maximum(totals, 1e-20))
+        y_factors = v.factorised_precisions(totals * kept)
+        x_factors = u.factorised_precisions(counts * (1 - own_share * spread(1 - kept)))
+
+        error = project(recordings.first)
+        solution = direction = np.zeros_like(error[0]), np.zeros_like(error[1])
+        size = start = None
+        for _ in range(MAX_SOLVER_STEPS):
+            step = v.solve(y_factors, error[0]), u.solve(x_factors, error[1])
+            size, before = dot(error, step), size
+            start = size if start is None else start
+            unsettled = size > TOLERANCE**2 * start  # a settled speaker stops, whoever shares its batch
+            if not unsettled.any():
+                break
+            direction = step if before is None else plus(step, size / np.maximum(before, 1e-30), direction)
+            curvature = plus(direction, np.ones_like(size), project(explained(*direction)))
+            length = unsettled * size / np.maximum(dot(direction, curvature), 1e-30)
+            solution, error = plus(solution, length, direction), plus(error, -length, curvature)
+        return *solution, gain * pooled(recordings.first - explained(*solution))

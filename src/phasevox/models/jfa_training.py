@@ -1,0 +1,134 @@
+"""Training V, then U, then D, each by EM with minimum-divergence steps (Kenny et al., 2008)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from phasevox.compute import Array, blocks
+from phasevox.errors import InputError
+from phasevox.models.gmm_training import Training
+from phasevox.models.jfa import Jfa, Recordings, residual_gain
+from phasevox.models.subspace import Subspace, per_gaussian
+from phasevox.settings import Count, Natural, NonNegative, Positive, Settings
+
+BATCH = 256  # rows of statistics: enough for efficient products, and under 100 MB at rank 400
+HELD_OUT = 5  # one speaker in this many is kept out of V, to train D
+
+Speakers = Sequence[Sequence[Array]]  # [N | F] of each speaker's recordings, which may be read lazily
+
+
+class JfaTraining(Settings, frozen=True):
+    speaker_rank: Count = 400
+    channel_rank: Count = 100
+    iterations: Count = 5  # for each of V and U
+    residual_iterations: Natural = 3  # for D; with none, it stays as it starts
+    relevance: Positive = 4.0  # D starts as relevance MAP: D² = 1/r
+    residual_prior_speakers: NonNegative = 30.0  # how many speakers that starting value counts as
+    seed: Natural = 0
+
+
+def batches(speakers: Iterable[Sequence[Array]], deviations: Array) -> Iterator[Recordings]:
+    """Whole speakers, about BATCH recordings at a time."""
+    batch: list[Sequence[Array]] = []
+    for speaker in speakers:
+        batch.append(speaker)
+        if sum(map(len, batch)) >= BATCH:
+            yield Recordings.of(batch, deviations)
+            batch = []
+    if batch:
+        yield Recordings.of(batch, deviations)
+
+
+def require_trainable(recordings: Sequence[int]) -> None:
+    """recordings : how many each speaker has."""
+    if len(recordings) < 2 or max(recordings) < 2:
+        raise InputError(
+            f"JFA needs two or more speakers, some with several recordings, but there are {sum(recordings)} "
+            f"recordings of {len(recordings)} speakers; give more background speech"
+        )
+
+
+def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, training: Training) -> Jfa:
+    """deviations: the UBM's (C, D) standard deviations. Ranks are capped by what the data spans."""
+    require_trainable([len(speaker) for speaker in speakers])
+    rng = np.random.default_rng(settings.seed)
+
+    def random_subspace(*ranks: int) -> Subspace:
+        basis = rng.standard_normal((min(*ranks, deviations.size), deviations.size), np.float32)
+        return Subspace(basis / 100, len(deviations))
+
+    # V leaves nothing unexplained in the speakers that trained it, so D would learn zero from them.
+    held_out = range(HELD_OUT - 1, len(speakers), HELD_OUT) if settings.residual_iterations else range(0)
+    for_voices = [speaker for index, speaker in enumerate(speakers) if index not in held_out]
+    voices = random_subspace(settings.speaker_rank, len(for_voices) - 1)
+    for _ in range(settings.iterations):
+        voices, objective = voices.improved(speaker_statistics(for_voices, deviations))
+        training.on_iteration("V", objective)
+
+    residual = np.full(deviations.size, settings.relevance**-0.5, np.float32)
+    repeated = [speaker for speaker in speakers if len(speaker) > 1]
+    y = speaker_factors(voices, repeated, deviations)
+    channels = random_subspace(settings.channel_rank, sum(len(speaker) - 1 for speaker in repeated))
+    for _ in range(settings.iterations):
+        channels, objective = channels.improved(channel_statistics(voices, residual, y, repeated, deviations))
+        training.on_iteration("U", objective)
+
+    jfa = Jfa(voices, channels, residual)
+    for _ in range(settings.residual_iterations if held_out else 0):
+        jfa, objective = improve_residual(
+            jfa, batches((speakers[index] for index in held_out), deviations), settings
+        )
+        training.on_iteration("D", objective)
+    return jfa
+
+
+def speaker_statistics(speakers: Speakers, deviations: Array) -> Iterator[tuple[Array, Array]]:
+    """(N, F) summed over each speaker's recordings, in which channels are taken to average out."""
+    for block in blocks(len(speakers), BATCH):
+        pooled = Recordings.of([[sum(speaker, np.zeros(1))] for speaker in speakers[block]], deviations)
+        yield pooled.counts, pooled.first
+
+
+def speaker_factors(voices: Subspace, speakers: Speakers, deviations: Array) -> Array:
+    return np.vstack([voices.posterior_means(*batch) for batch in speaker_statistics(speakers, deviations)])
+
+
+def channel_statistics(
+    voices: Subspace, residual: Array, y: Array, speakers: Speakers, deviations: Array
+) -> Iterator[tuple[Array, Array]]:
+    """(N, F − N·(V·y + D·z)) of each recording. Without z, U would learn the voices that V misses."""
+    done = 0
+    for batch in batches(speakers, deviations):
+        totals, offsets = batch.pooled(batch.counts), y[done : done + len(batch.sizes)] @ voices.basis
+        offsets += (
+            residual
+            * residual_gain(residual, totals)
+            * (batch.pooled(batch.first) - per_gaussian(totals, offsets))
+        )
+        done += len(batch.sizes)
+        yield batch.counts, batch.first - per_gaussian(batch.counts, batch.spread(offsets))
+
+
+def improve_residual(jfa: Jfa, speakers: Iterable[Recordings], settings: JfaTraining) -> tuple[Jfa, float]:
+    """One iteration for D, given y and x: the subspace update at rank one in every dimension."""
+    d = jfa.residual
+    weighted_moments, cross, prior = np.zeros((3, len(d)))
+    objective = frames = items = 0.0
+    for batch in speakers:
+        y, x, z = jfa.factors(batch)
+        left = batch.pooled(batch.first - per_gaussian(batch.counts, jfa.offsets(batch, y, x)))
+        counts = per_gaussian(batch.pooled(batch.counts), np.ones_like(z))
+        precisions = 1 + counts * d**2
+        moments = 1 / precisions + z**2
+        weighted_moments += (counts * moments).sum(axis=0)
+        cross += (z * left).sum(axis=0)
+        prior += moments.sum(axis=0)
+        objective += 0.5 * np.sum(precisions * z**2 - np.log(precisions), dtype=np.float64)
+        frames, items = frames + batch.counts.sum(dtype=np.float64), items + len(z)
+    # One frame's worth of the old D keeps a Gaussian that these speakers never visited as it was.
+    likeliest = (cross + d) / (weighted_moments + 1)
+    # Minimum divergence, D² ← D²·mean E[z²], with some imagined speakers at D² = 1/r: each of its
+    # thousands of variances has only one sample from each real speaker.
+    imagined = settings.residual_prior_speakers
+    improved = np.sqrt((likeliest**2 * prior + imagined / settings.relevance) / (items + imagined))
+    return Jfa(jfa.voices, jfa.channels, improved.astype(np.float32)), float(objective / frames)

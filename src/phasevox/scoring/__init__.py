@@ -1,0 +1,1 @@
+"""From raw scores to decisions and error rates: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Source-filter voices, so that the recipes run with no corpus. Arrays out, no files."""

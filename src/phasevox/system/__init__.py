@@ -1,0 +1,1 @@
+"""A whole recogniser in memory: audio, features, models, and normalised, fused scores."""
