@@ -1,0 +1,1 @@
+"""Files as Kaldi and its users write them. Bad input is refused here, where it enters."""

@@ -1,0 +1,124 @@
+"""What a wav.scp entry names: a file, one channel of a file, or a command's output.
+
+The usual flac, sph2pipe, sox and ffmpeg commands are recognised as the files that they read, so that
+Kaldi can use our lists and we can use Kaldi's, with none of those programs installed.
+"""
+
+import contextlib
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasevox.errors import InputError
+
+NEEDS_FFMPEG = {".m4a", ".mp4", ".aac", ".wma", ".amr", ".3gp", ".webm"}
+AUDIO_SUFFIXES = {
+    ".wav",
+    ".flac",
+    ".sph",
+    ".ogg",
+    ".oga",
+    ".opus",
+    ".mp3",
+    ".aif",
+    ".aiff",
+    ".au",
+    ".caf",
+} | NEEDS_FFMPEG
+
+# Only quoting may be special: anything that a shell would expand or chain has to be run by one.
+PLAIN_WORDS = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\.|[^'"\\$`|&;<>(){}*?\[~#])*+""")
+WORD = r"(?P<path>[^\0-][^\0]*)"
+COMMANDS = [  # matched against the words, joined by NUL
+    re.compile(pattern.replace(" ", r"\0"))
+    for pattern in (
+        rf"flac(?= [^\0])(?: (?:-[cds]+|--stdout|--decode|--silent|--totally-silent))+ {WORD}",
+        rf"sph2pipe(?: (?:-f (?:wav|rif)|-p|-c (?P<channel>[12])))+ {WORD}",
+        rf"sox (?:-t raw -r (?P<rate>[0-9]{{1,6}}) -e signed -b 16 -c 1 -(?P<order>[LB]) )?{WORD}"
+        r" -t wav -b 16 -(?: remix (?P<channel>[1-9][0-9]?))?",
+        rf"ffmpeg -v error -i {WORD}(?: -af pan=mono\|c0=c(?P<index>[0-9]{{1,2}}))? -f wav -",
+    )
+]
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    path: Path
+    channel: int | None = None  # from 1
+    raw_rate: int | None = None  # given for headerless 16-bit PCM
+    big_endian: bool = False
+
+    def entry(self) -> str:
+        """A wav.scp entry that Kaldi can read too. The file's name is always quoted."""
+        path, suffix = str(self.path.absolute()), self.path.suffix.lower()
+        if re.search(r"[\r\n\ud800-\udfff]", path):
+            raise InputError(
+                f"{path!a}: a Kaldi list cannot hold a line break or bytes that are not UTF-8; rename it"
+            )
+        channel = str(self.channel)
+        if suffix == ".wav" and not self.channel and not self.raw_rate:
+            return path
+        if suffix == ".flac" and not self.channel:
+            words = ["flac", "-c", "-d", "-s", path]
+        elif suffix == ".sph" and (self.channel or 0) <= 2:
+            words = ["sph2pipe", "-f", "wav", "-p", *(["-c", channel] if self.channel else []), path]
+        elif suffix in NEEDS_FFMPEG:
+            pan = ["-af", f"pan=mono|c0=c{self.channel - 1}"] if self.channel else []
+            words = ["ffmpeg", "-v", "error", "-i", path, *pan, "-f", "wav", "-"]
+        else:
+            raw = (
+                f"-t raw -r {self.raw_rate} -e signed -b 16 -c 1 -{'LB'[self.big_endian]}"
+                if self.raw_rate
+                else ""
+            )
+            words = [
+                "sox",
+                *raw.split(),
+                path,
+                "-t",
+                "wav",
+                "-b",
+                "16",
+                "-",
+                *(["remix", channel] if self.channel else []),
+            ]
+        return f"{shlex.join(words)} |"
+
+
+def parse_entry(entry: str) -> AudioFile | str:
+    """The file that an entry reads or, if it is not one that we recognise, its shell command."""
+    if not entry.endswith("|"):
+        return AudioFile(Path(entry))
+    command = entry[:-1].strip()
+    if command and PLAIN_WORDS.fullmatch(command):
+        program, *arguments = _words(command)
+        joined = "\0".join([program.rpartition("/")[2], *arguments])
+        for pattern in COMMANDS:
+            if match := pattern.fullmatch(joined):
+                parts = match.groupdict()
+                channel = int(parts["index"]) + 1 if parts.get("index") else int(parts.get("channel") or 0)
+                rate = int(parts.get("rate") or 0)
+                return AudioFile(
+                    Path(parts["path"]), channel or None, rate or None, parts.get("order") == "B"
+                )
+    return command
+
+
+def files_read(entry: str) -> list[Path]:
+    """The files that an entry reads, as far as its words show."""
+    source = parse_entry(entry)
+    if isinstance(source, AudioFile):
+        return [source.path]
+    files, directory = [], Path()
+    with contextlib.suppress(ValueError, OSError):
+        words = _words(source)
+        directory = Path(words[1]) if words[:1] == ["cd"] and words[1:] else directory
+        files = [directory / word for word in words if (directory / word).is_file()]
+    return files
+
+
+def _words(command: str) -> list[str]:
+    return (
+        shlex.split(command) if re.search(r"""['"\\]|[^ -~]""", command) else command.split()
+    )  # shlex is slow

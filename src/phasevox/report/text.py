@@ -1,0 +1,60 @@
+"""The report as plain text for the terminal, and as Markdown."""
+
+import re
+import textwrap
+from collections.abc import Callable
+
+from phasevox.report.results import Results
+from phasevox.report.tables import Table, summary, tables
+
+WIDTH = 100
+
+
+def as_text(results: Results) -> str:
+    """The opening sentences come last, where a terminal leaves them in view."""
+
+    def block(table: Table) -> str:
+        rows = ["  " + "   ".join(row).rstrip() for row in _aligned(table, str)]
+        return "\n".join(
+            [
+                table.title,
+                *rows,
+                *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  "),
+            ]
+        )
+
+    notes = [
+        textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  ") for note in results.notes
+    ]
+    blocks = [results.title, *map(block, tables(results)), "\n".join(notes), "\n".join(summary(results))]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_markdown(results: Results) -> str:
+    def block(table: Table) -> str:
+        header, *rows = _aligned(table, _escaped)
+        rule = ["-" * len(header[0]), *(":".rjust(len(cell), "-") for cell in header[1:])]
+        lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        return "\n\n".join(filter(None, [f"## {_escaped(table.title)}", lines, _escaped(table.caption)]))
+
+    def bullets(lines: list[str]) -> str:
+        return "\n".join(f"- {_escaped(line)}" for line in lines)
+
+    notes = ["## Notes", bullets(results.notes)] if results.notes else []
+    return (
+        "\n\n".join(
+            [f"# {_escaped(results.title)}", bullets(summary(results)), *map(block, tables(results)), *notes]
+        )
+        + "\n"
+    )
+
+
+def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+    rows = [list(map(escape, row)) for row in (table.header, *table.rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows))
+    return [[label.ljust(first), *map(str.rjust, cells, widths)] for label, *cells in rows]
+
+
+def _escaped(text: str) -> str:
+    """Users' names and ids stay text. An underscore inside a word is not markup."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
