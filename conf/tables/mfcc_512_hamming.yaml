@@ -1,0 +1,3 @@
+base: ../mfcc_8k.yaml
+window: hamming
+window_samples: 512

@@ -1,0 +1,2 @@
+base: ../mfdp.yaml
+window_samples: 256

@@ -1,0 +1,3 @@
+base: ../mfdp.yaml
+window: hamming
+window_samples: 512

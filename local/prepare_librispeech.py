@@ -1,0 +1,132 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+import functools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from phasevox.errors import InputError, suggestion
+from phasevox.io.audio import duration
+from phasevox.io.audio_source import AudioFile
+from phasevox.io.text import read_lines
+from phasevox.pipeline.corpus import (
+    Clip,
+    Condition,
+    Corpus,
+    all_against_all,
+    by_speaker,
+    preparation_command,
+    write_corpus,
+)
+
+FROM_MP3 = "LibriSpeech was made from MP3 recordings, which disturbs phase. A chapter stands for a recording session."
+seconds = functools.cache(lambda clip: duration(clip.audio))
+
+
+def chapter(clip: Clip) -> str:
+    return clip.id.rpartition("-")[0]
+
+
+def by_chapter(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
+    chapters: dict[str, list[Clip]] = {}
+    for clip in sorted(clips, key=lambda clip: clip.id):
+        chapters.setdefault(chapter(clip), []).append(clip)
+    return chapters
+
+
+def up_to(limit: float, clips: Sequence[Clip]) -> list[Clip]:
+    """The first clips, including the one that reaches the limit in seconds."""
+    chosen: list[Clip] = []
+    for clip in clips:
+        if sum(map(seconds, chosen)) < limit:
+            chosen.append(clip)
+    return chosen
+
+
+def first_lasting(count: int, least: float, most: float, clips: Sequence[Clip]) -> list[Clip]:
+    return [clip for clip in clips if least <= seconds(clip) <= most][:count]
+
+
+def ntt_conditions(clips: Sequence[Clip]) -> dict[str, Condition]:
+    """About 20 s of a reader's first chapter enrol; short utterances of the other chapters test."""
+    readers = {reader: list(by_chapter(own).values()) for reader, own in by_speaker(clips).items()}
+    models = {reader: up_to(20, chapters[0]) for reader, chapters in readers.items() if len(chapters) > 1}
+    tests = [
+        clip
+        for chapters in readers.values()
+        for own in chapters[1:]
+        for clip in first_lasting(10, 2.5, 6, own)
+    ]
+    return {"sessions": all_against_all(models, tests)}
+
+
+def nist08_conditions(clips: Sequence[Clip]) -> dict[str, Condition]:
+    """Two minutes of a chapter, or one utterance, against utterances of about 10 s."""
+
+    def allowed(model: Clip, test: Clip) -> bool:
+        return model.gender == test.gender and chapter(model) != chapter(test)
+
+    chapters = by_chapter(clips)
+    tests = [clip for own in chapters.values() for clip in first_lasting(6, 7, 15, own)]
+    long = {name: up_to(120, own) for name, own in chapters.items() if sum(map(seconds, own)) >= 60}
+    return {
+        "long": all_against_all(long, tests, allowed),
+        "10sec": all_against_all({clip.id: [clip] for clip in tests}, tests, allowed),
+    }
+
+
+def read_genders(path: Path) -> dict[str, str]:
+    rows = (line.split("|") for _, line in read_lines(path) if not line.startswith(";"))
+    return {row[0].strip(): row[1].strip().lower() for row in rows if len(row) > 1}
+
+
+def read_part(part: Path, genders: dict[str, str]) -> list[Clip]:
+    texts = dict(
+        line.partition(" ")[::2] for path in part.glob("*/*/[0-9]*.trans.txt") for _, line in read_lines(path)
+    )
+    # Where a copy has both, the original FLAC is used.
+    audio = {path.stem: path for suffix in ("wav", "flac") for path in part.glob(f"*/*/[0-9]*-*-*.{suffix}")}
+    readers = {key: key.split("-")[0] for key in audio}
+    if unknown := sorted(set(readers.values()) - genders.keys()):
+        raise InputError(
+            f"{part.parent / 'SPEAKERS.TXT'}: has no line for reader {unknown[0]} of {part.name}"
+        )
+    return [
+        Clip(key, who, AudioFile(audio[key]).entry(), genders[who], texts.get(key, ""))
+        for key, who in readers.items()
+    ]
+
+
+def read_librispeech(directory: Path, eval_part: str, recipe: str) -> Corpus:
+    directory = directory / "LibriSpeech" if (directory / "LibriSpeech").is_dir() else directory
+    if not (directory / "SPEAKERS.TXT").is_file():
+        raise InputError(
+            f"{directory}: has no SPEAKERS.TXT; give the folder that holds it and parts such as dev-clean"
+        )
+    genders = read_genders(directory / "SPEAKERS.TXT")
+    parts = {part.name: clips for part in sorted(directory.iterdir()) if (clips := read_part(part, genders))}
+    if eval_part not in parts:
+        raise InputError(
+            f"{directory}: has no part {eval_part} to evaluate (--eval-part); {suggestion(eval_part, parts)}"
+        )
+    evaluated = parts.pop(eval_part)
+    readers = {clip.speaker for clip in evaluated}
+    # The small parts repeat utterances of the large ones, even of the one that is evaluated.
+    background = {clip.id: clip for clips in parts.values() for clip in clips if clip.speaker not in readers}
+    conditions = (ntt_conditions if recipe == "ntt" else nist08_conditions)(evaluated)
+    notes = [FROM_MP3, f"The background is {', '.join(parts)}, less any reader of {eval_part}."][
+        : 1 + bool(background)
+    ]
+    return Corpus(
+        f"LibriSpeech {eval_part}", evaluated, evaluated, conditions, list(background.values()), notes
+    )
+
+
+with preparation_command(
+    "Prepare LibriSpeech, with trials that always cross chapters.", corpus_dir="its folder"
+) as command:
+    command.add_argument(
+        "--eval-part", default="dev-clean", help="the part to evaluate; every other is background"
+    )
+    args, run = command.parse_step(jobs=False)
+    write_corpus(read_librispeech(args.corpus_dir, args.eval_part, args.recipe), args.data, run)

@@ -1,0 +1,154 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from phasevox.compute import threaded
+from phasevox.errors import InputError
+from phasevox.io.audio_source import AudioFile
+from phasevox.pipeline.command import cores, positive
+from phasevox.pipeline.corpus import (
+    Clip,
+    Corpus,
+    all_against_all,
+    by_speaker,
+    preparation_command,
+    write_corpus,
+)
+from phasevox.pipeline.provenance import stamp
+from phasevox.simulation.recording import Channel
+from phasevox.simulation.voice import SYLLABLES, Voice, speak
+
+SPEEDS = {"normal": 1.0, "fast": 1.35, "slow": 0.8}
+SESSION_DRIFT, SENTENCE_DRIFT = 0.3, 0.12  # as fractions of the differences between speakers
+
+
+@dataclass(frozen=True)
+class Take:
+    """One utterance, to be synthesised from seeds that depend on nothing else in the corpus."""
+
+    speaker: int
+    session: int
+    sentence: int
+    syllables: tuple[str, ...]
+    speed: str = "normal"
+
+
+@dataclass(frozen=True)
+class Studio:
+    seed: int
+    telephone: bool
+    directory: Path
+
+    def rng(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, self.telephone, len(key), *key])
+
+    def sentence(self, length: int, *key: int) -> tuple[str, ...]:
+        """No syllable comes twice before all have come once."""
+        rng = self.rng(*key, 0, 0)
+        return tuple(
+            SYLLABLES[i] for _ in range(0, length, len(SYLLABLES)) for i in rng.permutation(len(SYLLABLES))
+        )[:length]
+
+    def clip(self, take: Take) -> Clip:
+        gender = "f" if take.speaker % 35 * 13 % 35 < 13 else "m"  # 13 in every 35, as in the NTT database
+        speaker = f"{gender}{take.speaker:04}"
+        key = f"{speaker}-{take.session}-{take.speed}-{take.sentence}"
+        return Clip(
+            key,
+            speaker,
+            AudioFile(self.directory / "audio" / f"{key}.wav").entry(),
+            gender,
+            " ".join(take.syllables),
+        )
+
+    def record(self, staging: Path, take: Take) -> None:
+        clip, rate = self.clip(take), 8000 if self.telephone else 16000
+        session = self.rng(take.speaker, take.session)
+        rng = self.rng(take.speaker, take.session, take.sentence, list(SPEEDS).index(take.speed), 0)
+        voice = Voice.typical(str(clip.gender)).varied(self.rng(take.speaker), 1)
+        voice = voice.varied(session, SESSION_DRIFT).varied(rng, SENTENCE_DRIFT)
+        channel = Channel.random(
+            session, rate, ripple_db=3 if self.telephone else 0.5, telephone=self.telephone
+        )
+        samples = channel.record(speak(voice, take.syllables, SPEEDS[take.speed], rate, rng)[0], rng)
+        soundfile.write(staging / "audio" / f"{clip.id}.wav", samples, rate)
+
+
+def like_ntt(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
+    """Five sentences enrol; five others are spoken at three speeds in each of four later sessions."""
+    enroll = [Take(who, 1, n, studio.sentence(24, n)) for who in range(speakers) for n in range(1, 6)]
+    tests = {
+        speed: [
+            Take(who, session, n, studio.sentence(8, session, n), speed)
+            for who in range(speakers)
+            for session in range(2, 6)
+            for n in range(6, 11)
+        ]
+        for speed in SPEEDS
+    }
+    enrolled, tested = (
+        list(map(studio.clip, enroll)),
+        {speed: list(map(studio.clip, own)) for speed, own in tests.items()},
+    )
+    conditions = {speed: all_against_all(by_speaker(enrolled), clips) for speed, clips in tested.items()}
+    corpus = Corpus(
+        "simulated voices", enrolled, [clip for own in tested.values() for clip in own], conditions
+    )
+    corpus.lexicon = "".join(f"{syllable} {syllable}\n" for syllable in SYLLABLES)
+    return corpus, enroll + [take for own in tests.values() for take in own]
+
+
+def like_sre(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
+    """Every call has its own telephone channel, and the background speakers are others."""
+
+    def calls(people: range, sessions: range, syllables: int) -> Iterator[Take]:
+        return (
+            Take(who, call, 1, studio.sentence(syllables, who, call)) for who in people for call in sessions
+        )
+
+    evaluated = range(speakers)
+    takes = {
+        "train": list(calls(range(speakers, 3 * speakers), range(1, 7), 30)),
+        "long": list(calls(evaluated, range(1, 2), 120)),
+        "short": list(calls(evaluated, range(2, 3), 20)),
+        "test": list(calls(evaluated, range(3, 11), 20)),
+    }
+    clips = {name: list(map(studio.clip, own)) for name, own in takes.items()}
+    conditions = {
+        name: all_against_all(
+            by_speaker(clips[name]), clips["test"], lambda model, test: model.gender == test.gender
+        )
+        for name in ("long", "short")
+    }
+    corpus = Corpus(
+        "simulated voices", clips["long"] + clips["short"], clips["test"], conditions, clips["train"]
+    )
+    return corpus, [take for own in takes.values() for take in own]
+
+
+def record_all(studio: Studio, takes: list[Take], staging: Path) -> None:
+    (staging / "audio").mkdir(exist_ok=True)
+    for _ in threaded(functools.partial(studio.record, staging), takes, cores()):
+        pass
+
+
+with preparation_command(
+    "Synthesise a corpus of source-filter voices, in the shape of a paper's.", corpus_dir=None
+) as command:
+    command.add_argument("--speakers", type=positive, default=35, help="how many to evaluate (default: 35)")
+    command.add_argument("--seed", type=positive, default=1, help="which voices (default: 1)")
+    args, run = command.parse_step(jobs=False)
+    if not 5 <= args.speakers <= 3000:
+        raise InputError("--speakers must be from 5 to 3000")
+    studio = Studio(args.seed, args.recipe == "nist08", args.data.resolve())
+    corpus, takes = (like_sre if studio.telephone else like_ntt)(studio, args.speakers)
+    corpus.simulated = True
+    settings = {"seed": args.seed, "speakers": args.speakers, "simulator": stamp(Path(__file__))}
+    write_corpus(corpus, args.data, run, settings, functools.partial(record_all, studio, takes))

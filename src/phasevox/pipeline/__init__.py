@@ -1,0 +1,1 @@
+"""What turns array code into steps on files: configs, jobs and provenance, and each step's body."""

@@ -1,0 +1,133 @@
+"""Checking, mending, subsetting and combining data directories. Each writes a new directory."""
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from phasevox.errors import InputError, some
+from phasevox.io.datadir import FORMS, GENDERS, UNUSABLE, DataDir, format_lists, keyed_by, keys_in_use
+from phasevox.io.text import Table, format_table, read_lines, write_files
+from phasevox.pipeline.command import Run, say
+from phasevox.pipeline.feature_data import FEATURE_CONFIG
+from phasevox.pipeline.provenance import Output, digest, require_finished, stamp
+
+WHOLE_FILES = (FEATURE_CONFIG, "frame_shift")  # true of every utterance alike
+
+
+def read_keys(path: Path) -> set[str]:
+    """The first word of each line, so that any Kaldi list can serve."""
+    return {line.split()[0] for _, line in read_lines(path)}
+
+
+def validate_data(path: Path) -> str:
+    """Check a directory for our steps; mention what Kaldi's stricter validator would also refuse."""
+    require_finished(path)
+    data = DataDir(path)
+    untidy = [
+        name for name, table in data.lists.items() if table.path.read_bytes() != format_table(table).encode()
+    ]
+    for name in untidy + ["spk2utt"] * ("spk2utt" not in data.lists):
+        say(
+            f"for Kaldi, {path / name} must exist, sorted and with plain line ends; `phasevox fix_data` does that"
+        )
+    if any(earlier > later for earlier, later in itertools.pairwise(data.utt2spk.values())):
+        say("for Kaldi, utterances must sort as their speakers do; start each id with its speaker's and `-`")
+    return f"{path}: {len(data.utt2spk)} utterances of {len(data.spk2utt)} speakers, whose lists agree"
+
+
+def fix_data(path: Path, out_dir: Path, run: Run) -> None:
+    """Keep the utterances that every list has, drop repeated lines, sort, and rebuild spk2utt."""
+    names = [name for name in FORMS if name != "spk2utt" and (name == "utt2spk" or (path / name).exists())]
+    lists = {name: Table(path / name, FORMS[name], repeats=True) for name in names}
+    every = {key for name, table in lists.items() for key in table if keyed_by(name) == "utterance"}
+    kept, causes = [], dict[str, list[str]]()
+    for utterance in sorted(every | (set() if "segments" in lists else set(lists.get("wav.scp", ())))):
+        keys = keys_in_use(lists, [utterance]) if utterance in lists["utt2spk"] else None
+        lacking = (
+            ["utt2spk"]
+            if keys is None
+            else [n for n in names if n != "text" and not keys[keyed_by(n)] & lists[n].keys()]
+        )
+        (causes.setdefault(lacking[0], []) if lacking else kept).append(utterance)
+    for name, utterances in causes.items():
+        say(
+            f"{len(utterances)} utterances are left out, for want of a line in {name}: {' '.join(utterances)}"
+        )
+    if "spk2gender" in lists:
+        lists["spk2gender"].update(
+            {key: GENDERS.get(own.lower(), own) for key, own in lists["spk2gender"].items()}
+        )
+    _write("fix_data", [path], lists, kept, {}, out_dir, run)
+
+
+def subset_data(
+    path: Path, out_dir: Path, run: Run, *, utterances: Path | None, speakers: Path | None, gender: str | None
+) -> None:
+    data = DataDir(path, *["spk2gender"] * bool(gender))
+    kept = set(data.utt2spk)
+    for listed, known, key_of in (
+        (utterances, {*data.utt2spk, *data.unusable}, str),
+        (speakers, data.spk2utt, data.utt2spk.get),
+    ):
+        if listed:
+            if missing := sorted((wanted := read_keys(listed)).difference(known)):
+                raise InputError(f"{listed}: {some(missing)} not found in {path}")
+            kept = {utterance for utterance in kept if key_of(utterance) in wanted}
+    if gender:
+        genders = data.lists["spk2gender"]
+        if missing := sorted(data.spk2utt.keys() - genders.keys()):
+            raise InputError(f"{genders.path}: has no gender for {some(missing)}")
+        kept = {utterance for utterance in kept if genders[data.utt2spk[utterance]] == gender}
+    _write("subset_data", [path], data.lists, kept, data.unusable, out_dir, run)
+
+
+def combine_data(paths: Sequence[Path], out_dir: Path, run: Run) -> None:
+    parts = [DataDir(path) for path in paths]
+    lists: dict[str, dict[str, str]] = {}
+    for name in (name for name in FORMS if name != "spk2utt" and any(name in part.lists for part in parts)):
+        if lacking := [part.path for part in parts if name not in part.lists and name != "text"]:
+            if name in ("segments", "wav.scp", "feats.scp", "vad.scp"):
+                raise InputError(
+                    f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined"
+                )
+            say(f"{name} is left out, because {lacking[0]} has none")
+            continue
+        first: dict[str, Table] = {}
+        for table in (part.lists[name] for part in parts if name in part.lists):
+            for key, value in table.items():
+                if (other := first.setdefault(key, table))[key] != value:
+                    raise InputError(
+                        f"{table.place(key)}: {key} is something else at {other.place(key)}; rename one"
+                    )
+        lists[name] = {key: table[key] for key, table in first.items()}
+    unusable = {key: cause for part in parts for key, cause in part.unusable.items()}
+    _write("combine_data", paths, lists, lists["utt2spk"], unusable, out_dir, run)
+
+
+def _write(
+    step: str,
+    sources: Sequence[Path],
+    lists: Mapping[str, Mapping[str, str]],
+    utterances: Collection[str],
+    unusable: Mapping[str, str],
+    out_dir: Path,
+    run: Run,
+) -> None:
+    for source in sources:
+        require_finished(source)
+        if source.resolve() == out_dir.resolve():
+            raise InputError(f"{out_dir}: is an input directory, which is never written to; name a new one")
+    if not utterances:
+        raise InputError(f"no utterance of {some(sources)} is left")
+    files = format_lists(lists, utterances) | ({UNUSABLE: format_table(unusable)} if unusable else {})
+    for name in WHOLE_FILES:
+        if len({stamp(source / name) for source in sources} - {"absent"}) > 1:
+            raise InputError(
+                f"{some(sources)}: their {name} files differ, so their features do not belong together"
+            )
+        if all((source / name).exists() for source in sources):
+            files[name] = (sources[0] / name).read_text(encoding="utf-8")
+    with Output(out_dir, step, run, {}, {"the lists": digest(files)}, files) as out:
+        if not out.is_current:
+            write_files(out.staging, files)
+            out.summary = f"{len(utterances)} utterances"

@@ -1,0 +1,182 @@
+"""make_feats: from a data directory of audio to one with features and speech decisions."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from phasevox.errors import InputError, some
+from phasevox.features import AnyFeature
+from phasevox.features.signal import Excerpt, Signal
+from phasevox.io.archive import open_archive
+from phasevox.io.audio import open_audio
+from phasevox.io.audio_source import files_read
+from phasevox.io.datadir import UNUSABLE, DataDir, Segment, format_lists
+from phasevox.io.text import format_table, write_files
+from phasevox.pipeline.command import Run, say
+from phasevox.pipeline.feature_data import FEATURE_CONFIG, format_config
+from phasevox.pipeline.job import Task
+from phasevox.pipeline.jobs import map_parts
+from phasevox.pipeline.provenance import Output, digest, require_finished, size_and_time, stamp
+from phasevox.system.frontend import at_rate, extract
+
+MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, as in Kaldi
+REMADE = (
+    "feats.scp",
+    "vad.scp",
+    "utt2num_frames",
+    "cmvn.scp",
+)  # lists that describe the input's own features
+
+
+class Source(msgspec.Struct, array_like=True):
+    """A recording, which is opened once however many utterances it holds."""
+
+    entry: str
+    place: str
+    utterances: list[tuple[str, Segment, str]]  # id, times, and the segment's place
+
+
+class Extracted(msgspec.Struct):
+    """Lists, by utterance."""
+
+    feats: dict[str, str] = {}
+    vad: dict[str, str] = {}
+    frames: dict[str, int] = {}
+    silent: dict[str, str] = {}
+    unreadable: dict[str, str] = {}
+    resampled: list[str] = []
+    lossy: list[str] = []
+
+
+class MakeFeats(Task[Source, Extracted]):
+    feature: AnyFeature
+    channel: int | None
+    staging: Path
+    directory: Path
+
+    def run(self, part: int, items: list[Source]) -> Extracted:
+        done, feats_name, vad_name = Extracted(), f"ark/feats.{part}.ark", f"ark/vad.{part}.ark"
+        with (
+            open_archive(self.staging / feats_name, self.directory / feats_name) as feats,
+            open_archive(self.staging / vad_name, self.directory / vad_name) as vad,
+        ):
+            for source in items:
+                pending = [utterance for utterance, _, _ in source.utterances]
+                try:
+                    for utterance, signal in self._signals(source, done):
+                        static, is_speech = extract(self.feature, signal, self.feature.sample_rate)
+                        if is_speech.any():
+                            done.feats[utterance] = feats.write(utterance, static)
+                            done.vad[utterance] = vad.write(utterance, is_speech.astype(np.float32))
+                            done.frames[utterance] = len(static)
+                        else:
+                            cause = "is shorter than one frame" if len(signal) else "has no samples"
+                            done.silent[utterance] = "has no frame of speech" if len(static) else cause
+                except InputError as error:
+                    failed = (
+                        u
+                        for u in pending
+                        if not (u in done.feats or u in done.silent or u in done.unreadable)
+                    )
+                    done.unreadable |= dict.fromkeys(failed, f"{source.place}: {source.entry}: {error}")
+        return done
+
+    def _signals(self, source: Source, done: Extracted) -> Iterator[tuple[str, Signal]]:
+        rate = self.feature.sample_rate
+        with open_audio(source.entry, self.channel) as recording:
+            whole = at_rate(recording, recording.rate, rate)
+            for utterance, segment, place in source.utterances:
+                start = int(segment.start * rate + 0.5)
+                stop = len(whole) if segment.end is None else int(segment.end * rate + 0.5)
+                if start > len(whole) or stop > len(whole) + MAX_OVERSHOOT_SECONDS * rate:
+                    done.unreadable[utterance] = (
+                        f"{place}: the segment lies outside its recording, which lasts {len(whole) / rate:.2f} s"
+                    )
+                    continue
+                done.resampled += [utterance] * (recording.rate != rate)
+                done.lossy += [utterance] * recording.lossy
+                yield utterance, Excerpt(whole, start, min(stop, len(whole)))
+
+
+def make_feats(
+    feature: AnyFeature,
+    data_dir: Path,
+    out_dir: Path,
+    run: Run,
+    *,
+    channel: int | None,
+    skip_unreadable: bool,
+) -> None:
+    require_finished(data_dir)
+    data = DataDir(data_dir, "wav.scp")
+    if out_dir.resolve() == data_dir.resolve():
+        raise InputError(f"{out_dir}: is the input directory, which is never written to; name a new one")
+    lists = {name: table for name, table in data.lists.items() if name not in REMADE}
+    sources = _sources(data)
+    inputs = {name: stamp(data_dir / name) for name in (*lists, UNUSABLE)}
+    inputs["the audio"] = digest(
+        *(size_and_time(path) for source in sources for path in files_read(source.entry))
+    )
+    settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable}
+    with Output(
+        out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])
+    ) as out:
+        if out.is_current:
+            return
+        done = _merged(map_parts(out, MakeFeats(feature, channel, out.staging, out.final("")), sources))
+        unusable = _report_unusable(out, done, data_dir, skip_unreadable)
+        frames = {utterance: str(count) for utterance, count in done.frames.items()}
+        made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
+        files = format_lists({**lists, **made}, done.feats)
+        files[UNUSABLE] = format_table({**data.unusable, **unusable})
+        files[FEATURE_CONFIG] = format_config(feature)
+        files["frame_shift"] = f"{feature.grid.shift(feature.sample_rate) / feature.sample_rate:g}\n"
+        write_files(out.staging, files)
+        out.summary = (
+            f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
+        )
+        out.summary += f", {len(done.resampled)} resampled to {feature.sample_rate} Hz" * bool(done.resampled)
+
+
+def _sources(data: DataDir) -> list[Source]:
+    wav, segments = data.lists["wav.scp"], data.lists.get("segments")
+    cuts = [(u, data.segment(u), segments.place(u) if segments else "") for u in data.utt2spk]
+    cuts.sort(key=lambda cut: (cut[1].recording, cut[1].start))
+    by_recording = itertools.groupby(cuts, lambda cut: cut[1].recording)
+    return [Source(wav[recording], wav.place(recording), list(own)) for recording, own in by_recording]
+
+
+def _merged(parts: list[Extracted]) -> Extracted:
+    whole = Extracted()
+    for part in parts:
+        for total, own in zip(msgspec.structs.astuple(whole), msgspec.structs.astuple(part)):
+            (total.update if isinstance(total, dict) else total.extend)(own)
+    return whole
+
+
+def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadable: bool) -> dict[str, str]:
+    """Name every utterance that is left out, and stop unless the rest may go on without them."""
+    unusable = done.silent | {
+        utterance: f"cannot be read: {cause}" for utterance, cause in done.unreadable.items()
+    }
+    for utterance, cause in sorted(unusable.items()):
+        say(f"{utterance} {cause}")
+    if done.unreadable and not skip_unreadable:
+        raise InputError(
+            f"{data_dir}: the audio of {len(done.unreadable)} utterances cannot be read, as listed above; "
+            "mend them, or go on without them with --skip-unreadable"
+        )
+    if not done.feats:
+        raise InputError(f"{data_dir}: none of its {len(unusable)} utterances has usable speech")
+    if unusable:
+        out.note(
+            f"{len(unusable)} utterances of the {data_dir.name} set have no usable speech: {some(sorted(unusable))}"
+        )
+    if done.lossy:
+        out.note(
+            f"{len(done.lossy)} utterances of the {data_dir.name} set are lossy audio, which disturbs phase"
+        )
+    return unusable

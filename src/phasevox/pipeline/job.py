@@ -1,0 +1,69 @@
+"""A job's side of the work: read the job file, and do the parts that fall to this job's number."""
+
+import importlib
+import io
+import sys
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_type_hints
+
+import msgspec
+import numpy as np
+
+from phasevox.pipeline.command import explain
+from phasevox.pipeline.provenance import write_atomically
+
+ERROR_MARK = "ERROR: "
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Task(msgspec.Struct, Generic[Item, Result], dict=True):
+    """Work that can be sent to another machine. Its fields, items and results travel as typed data."""
+
+    def run(self, part: int, items: list[Item]) -> Result:
+        raise NotImplementedError
+
+
+class JobFile(msgspec.Struct):
+    module: str
+    name: str
+    task: msgspec.Raw
+    parts: list[list[int]]  # for each job
+
+
+def pack(value: object) -> bytes:
+    def plain(value: object) -> object:
+        if not isinstance(value, np.ndarray):
+            return str(value) if isinstance(value, Path) else NotImplemented
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        return buffer.getvalue()
+
+    return msgspec.msgpack.encode(value, enc_hook=plain)
+
+
+def unpack(content: bytes | msgspec.Raw, kind: Any) -> Any:
+    def typed(kind: Any, value: Any) -> object:
+        return Path(value) if kind is Path else np.load(io.BytesIO(value), allow_pickle=False)
+
+    return msgspec.msgpack.decode(content, type=kind, dec_hook=typed)
+
+
+def run_job(directory: Path, number: int) -> None:
+    try:
+        job = unpack((directory / "job").read_bytes(), JobFile)
+        task = unpack(job.task, getattr(importlib.import_module(job.module), job.name))
+        for part in job.parts[number - 1]:
+            items = unpack((directory / f"{part}.items").read_bytes(), get_type_hints(task.run)["items"])
+            write_atomically(directory / f"{part}.result", pack(task.run(part, items)))
+            print(f"Finished part {part}", flush=True)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        sys.exit(f"{ERROR_MARK}{message}")
+
+
+def main() -> None:
+    run_job(Path(sys.argv[1]), int(sys.argv[2]))

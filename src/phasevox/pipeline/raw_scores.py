@@ -1,0 +1,75 @@
+"""A directory of raw scores: `scores` for the trials, and `cohort.ark` for their normalisation."""
+
+import dataclasses
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.errors import InputError, some
+from phasevox.io.archive import read_archive, write_archive
+from phasevox.io.datadir import DataDir
+from phasevox.io.trials import line_of, read_scores, read_trials, write_scores
+from phasevox.pipeline.provenance import Output, digest, require_finished, stamp
+from phasevox.scoring.normalisation import NO_EVIDENCE, RawScores
+from phasevox.scoring.trials import Pairs
+
+SCORES, COHORT = "scores", "cohort.ark"
+
+
+class Scored(msgspec.Struct, array_like=True):
+    """One test's scores."""
+
+    test: int
+    models: Array  # against the models of its trials; NaN for a model without speech
+    cohort: Array
+
+
+class TrialPlan:
+    """A trial list whose models and tests are known to exist, arranged by test."""
+
+    def __init__(self, path: Path, models: Collection[str], models_dir: Path, data: DataDir) -> None:
+        trials = self.pairs = read_trials(path)
+        known_tests = data.utt2spk.keys() | data.unusable.keys()
+        sides = (
+            (trials.models, trials.model, set(models), models_dir),
+            (trials.tests, trials.test, known_tests, data.path),
+        )
+        for names, codes, known, directory in sides:
+            if missing := [name for name in names if name not in known]:
+                first = trials.name(int(np.argmax(codes == names.index(missing[0]))))
+                raise InputError(f"{path}:{line_of(path, first)}: {some(missing)} not found in {directory}")
+        self._by_test = np.split(np.argsort(trials.test, kind="stable"), np.cumsum(np.bincount(trials.test)))
+        self.tests = [(number, name) for number, name in enumerate(trials.tests) if name in data.utt2spk]
+
+    def models_of(self, test: int) -> Array:
+        return self.pairs.model[self._by_test[test]]
+
+    def write(self, out: Output, parts: Sequence[Sequence[Scored]], cohort: dict[str, Array]) -> None:
+        """cohort : the fields of RawScores that do not depend on the tests."""
+        pairs = self.pairs
+        scores = np.full(len(pairs), np.nan)
+        test_cohort = np.zeros((len(pairs.tests), len(cohort["cohort_speaker"])), np.float32)
+        for scored in (scored for part in parts for scored in part):
+            scores[self._by_test[scored.test]], test_cohort[scored.test] = scored.models, scored.cohort
+        has_speech = ~np.isnan(scores)
+        write_scores(out.staging / SCORES, pairs, np.where(has_speech, scores, NO_EVIDENCE))
+        write_archive(out.staging / COHORT, {"test_cohort": test_cohort, "has_speech": has_speech, **cohort})
+        out.summary = f"{len(pairs)} trials, {np.count_nonzero(~has_speech)} without speech"
+
+
+def raw_stamp(directory: Path) -> str:
+    return digest(stamp(directory / SCORES), stamp(directory / COHORT))
+
+
+def read_raw_scores(directory: Path, expected: Pairs | None = None) -> RawScores:
+    require_finished(directory)
+    (pairs, scores), cohort = read_scores(directory / SCORES), read_archive(directory / COHORT)
+    raw = RawScores(pairs, scores, **cohort)
+    if len(raw.has_speech) != len(pairs) or (
+        expected and (len(expected) != len(pairs) or pairs.find(expected).min() < 0)
+    ):
+        raise InputError(f"{directory / SCORES}: does not hold exactly the trials; score them again")
+    return dataclasses.replace(raw, has_speech=raw.has_speech > 0)

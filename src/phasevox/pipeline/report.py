@@ -1,0 +1,166 @@
+"""make_report: measure a work directory's score files, and write the tables and plots."""
+
+import shutil
+import time
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.io.text import write_files
+from phasevox.io.trials import read_trials, scores_of
+from phasevox.pipeline.command import Run
+from phasevox.pipeline.experiment import Experiment
+from phasevox.pipeline.provenance import Output, digest, records_in, require_finished, stamp
+from phasevox.pipeline.setup import BASELINE, FINAL
+from phasevox.report.results import ConditionResults, Results
+from phasevox.report.text import as_markdown, as_text
+from phasevox.scoring.metrics import SRE08, Metrics, evaluate
+from phasevox.system.diagnostics import cohort_variants, sweep
+
+FILES = JSON, MARKDOWN, PAGE = "results.json", "results.md", "report.html"
+MAX_CURVES = 5  # of single systems on a DET plot, beside `mfcc` and `final`
+
+
+def make_report(experiment: Experiment, run: Run) -> str:
+    """Returns the report as text."""
+    directory, setup = experiment.work / "exp" / "report", experiment.setup
+    settings = {
+        name: {"features": system.feature, "model": system.model}
+        | ({"ubm": system.ubm} if system.ubm else {})
+        for name, system in experiment.systems.items()
+    }
+    notes = [*experiment.corpus.notes, *experiment.notes, *_notes_of_steps(experiment)]
+    inputs = {"the corpus": digest(experiment.corpus), "the notes": digest(notes)}
+    for condition, info in experiment.corpus.conditions.items():
+        require_finished(experiment.scores(condition))
+        files = [experiment.scores(condition) / name for name in experiment.combinations]
+        files += [experiment.lists(condition) / "subsets" / name for name in info.subsets]
+        inputs |= experiment.stamps(condition) | {f"the {condition} scores": digest(*map(stamp, files))}
+    with Output(directory, "make_report", run, {"setup": setup.file, **settings}, inputs, FILES) as out:
+        if not out.is_current:
+            from phasevox.report.page import as_html
+
+            measured = {name: _measure(experiment, name) for name in experiment.corpus.conditions}
+            results = Results(
+                recipe=experiment.recipe,
+                setup=setup.path.name,
+                corpus=experiment.corpus,
+                cost=SRE08,
+                notes=notes,
+                systems=experiment.combinations,
+                conditions={name: own for name, (own, _) in measured.items()},
+                tables=setup.file.tables,
+                settings=msgspec.to_builtins(settings),
+            )
+            figures = {f"Plots: {own.label}": plots for own, plots in measured.values()} | _illustrations(
+                experiment
+            )
+            as_json = msgspec.json.format(msgspec.json.encode(results)).decode() + "\n"
+            write_files(
+                out.staging, {JSON: as_json, MARKDOWN: as_markdown(results), PAGE: as_html(results, figures)}
+            )
+            _keep_earlier(directory, out.staging)
+            out.summary = ", ".join(FILES)
+    return as_text(msgspec.json.decode((directory / JSON).read_bytes(), type=Results))
+
+
+def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, dict[str, bytes]]:
+    from phasevox.report import plots
+
+    lists, info, combinations = (
+        experiment.lists(condition),
+        experiment.corpus.conditions[condition],
+        experiment.combinations,
+    )
+    trials, backend = experiment.backend(condition)
+    masks = {"all": np.ones(len(trials), bool)}
+    for name in info.subsets:
+        masks[name] = read_trials(lists / "subsets" / name).find(trials) >= 0
+    subsets = {name: trials.where(mask) for name, mask in masks.items()}
+    has_speech = (
+        backend.gather(lambda group: np.all([raw.has_speech for raw in group.raw.values()], axis=0)) > 0
+    )
+    headline = info.headline or "all"
+
+    def measure(scores: Array, subset: str = headline) -> Metrics:
+        return evaluate(subsets[subset], scores[masks[subset]], SRE08, has_speech[masks[subset]])
+
+    scores = {
+        name: scores_of(trials, lists / "trials", experiment.scores(condition) / name)
+        for name in combinations
+    }
+    phase = {name for name, system in experiment.systems.items() if system.feature.uses_phase}
+    results = ConditionResults(
+        label=f"{condition} {info.headline}" if info.headline else condition,
+        systems={name: measure(own) for name, own in scores.items()},
+        subsets={
+            subset: {name: measure(own, subset) for name, own in scores.items()}
+            for subset in [*info.subsets, *["all"] * bool(info.headline)]
+        },
+        trials_without_speech=int(np.count_nonzero(~has_speech[masks[headline]])),
+        sweep_tuned_on_test=sweep(backend, combinations[FINAL], phase, measure),
+        eer_by_cohort={
+            name: {
+                reading: measure(own).eer
+                for reading, own in cohort_variants(backend, combination, trials).items()
+            }
+            for name, combination in combinations.items()
+            if combination.normalisation.follows_fusion and combinations[FINAL].normalisation.follows_fusion
+        },
+    )
+
+    where, is_target = (
+        results.label + " (simulated voices)" * experiment.corpus.simulated,
+        subsets[headline].is_target,
+    )
+    parts = [name for name in combinations[FINAL].weights if combinations[name] != combinations[BASELINE]][
+        :MAX_CURVES
+    ]
+    shown = {name: scores[name][masks[headline]] for name in (*parts, BASELINE, FINAL)}
+    figures = {
+        "DET curves": plots.det_plot(f"DET: {where}", shown, is_target),
+        "Score distributions": plots.distribution_plot(
+            f"Scores: {where}", {n: shown[n] for n in (BASELINE, FINAL)}, is_target
+        ),
+        "Fusion weights": plots.sweep_plot(f"Tuned on the test: {where}", results.sweep_tuned_on_test),
+    }
+    return results, {name: plots.as_svg(figure) for name, figure in figures.items()}
+
+
+def _illustrations(experiment: Experiment) -> dict[str, dict[str, bytes]]:
+    from phasevox.report.phase_figures import relative_phase_figure
+    from phasevox.report.plots import as_svg
+
+    if experiment.recipe != "ntt":
+        return {}
+    description = "Source wave, mel filter bank output and relative phase of a synthesised vowel"
+    return {"What relative phase sees": {description: as_svg(relative_phase_figure())}}
+
+
+def _notes_of_steps(experiment: Experiment) -> list[str]:
+    """What the steps had to leave out, cap or repair: each note once, with the systems that it concerns."""
+    concerns: dict[str, dict[str, None]] = {}
+    for name, system in experiment.systems.items():
+        for parent in (experiment.work / "data" / system.feature_name, experiment.work / "exp" / name):
+            for directory in filter(experiment.uses, sorted(parent.glob("*"))):
+                for note in (note for record in records_in(directory) for note in record.notes):
+                    concerns.setdefault(note, {})[name] = None
+    every = len(experiment.systems)
+    return [
+        f"{'All systems' if len(names) == every else ', '.join(names)}: {note}."
+        for note, names in concerns.items()
+    ]
+
+
+def _keep_earlier(directory: Path, staging: Path) -> None:
+    """Keep a report that is about to be replaced by a different one. Its results.json has its settings."""
+    if all((directory / name).exists() for name in FILES) and stamp(directory / JSON) != stamp(
+        staging / JSON
+    ):
+        made = time.strftime("%Y%m%d-%H%M%S", time.localtime((directory / JSON).stat().st_mtime))
+        kept = directory / "earlier" / f"{made}-{stamp(directory / JSON)[:4]}"
+        kept.mkdir(parents=True, exist_ok=True)
+        for name in FILES:
+            shutil.copy2(directory / name, kept)

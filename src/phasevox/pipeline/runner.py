@@ -1,0 +1,79 @@
+"""Kaldi's `$cmd` contract: `runner [options] [JOB=1:n] log-file command...`."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasevox.errors import InputError, some
+from phasevox.pipeline.command import JobError, cores
+from phasevox.pipeline.local_runner import run_locally
+
+USAGE = "%(prog)s [--name value ...] [JOB=1:n] log-file command..."
+
+
+@dataclass(frozen=True)
+class JobArray:
+    options: dict[str, str]  # without their dashes
+    variable: str | None  # usually JOB
+    numbers: range
+    log: str
+    words: Sequence[str]
+
+    @classmethod
+    def parse(cls, arguments: Sequence[str]) -> "JobArray":
+        options, variable, numbers, rest = {}, None, range(1, 2), list(arguments)
+        while len(rest) > 2:
+            if array := re.fullmatch(r"([A-Za-z_]\w*)=([0-9]+)(?::([0-9]+))?", rest[0]):
+                variable, numbers = array[1], range(int(array[2]), int(array[3] or array[2]) + 1)
+                del rest[0]
+            elif rest[0].startswith("-"):
+                options[rest[0].lstrip("-")] = rest[1]
+                del rest[:2]
+            else:
+                break
+        if len(rest) < 2 or rest[0].startswith("-"):
+            raise InputError("expected [--name value ...] [JOB=1:n] log-file command...")
+        if not numbers or numbers[0] < 1:
+            raise InputError(f"the range of {variable} must start at 1 or above, and rise")
+        if len(numbers) > 1 and str(variable) not in rest[0]:
+            raise InputError(f"the log's name must contain {variable}, or the jobs would share it")
+        return cls(options, variable, numbers, rest[0], rest[1:])
+
+    def whole_number(self, option: str, default: int) -> int:
+        value = self.options.get(option, str(default))
+        if not value.isdecimal() or int(value) < 1:
+            raise InputError(f"--{option} must be a whole number from 1 up, not '{value}'")
+        return int(value)
+
+    def log_of(self, number: int) -> Path:
+        return Path(self._numbered(self.log, number))
+
+    def command_of(self, number: int) -> str:
+        """As in Kaldi, the words are joined for bash to parse again, so an escaped `\\|` becomes a pipe."""
+        words = (self._numbered(word, number) for word in self.words)
+        return " ".join((f"'{w}'" if '"' in w else f'"{w}"') if re.search(r"\s|^$", w) else w for w in words)
+
+    def require_success(self, failed: Sequence[int]) -> None:
+        if failed:
+            raise JobError(
+                f"{len(failed)} of {len(self.numbers)} jobs failed; see {some(map(self.log_of, failed))}"
+            )
+
+    def _numbered(self, text: str, number: int) -> str:
+        return text.replace(self.variable, str(number)) if self.variable else text
+
+
+def run_here(jobs: JobArray) -> None:
+    """Never more jobs times threads than cores, unless --max-jobs-run asks for that."""
+    threads = jobs.whole_number("num-threads", 1)
+
+    def become(number: int) -> None:
+        print(f"# {jobs.command_of(number)}", flush=True)
+        limits = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+        os.execvpe("bash", ["bash", "-c", jobs.command_of(number)], os.environ | limits)
+
+    at_once = jobs.whole_number("max-jobs-run", max(1, cores() // threads))
+    statuses = run_locally(become, {number: jobs.log_of(number) for number in jobs.numbers}, at_once)
+    jobs.require_success(sorted(number for number, status in statuses.items() if status))

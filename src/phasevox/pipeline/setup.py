@@ -1,0 +1,180 @@
+"""A setup file: which systems an experiment builds, and how it fuses and normalises their scores."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from phasevox.errors import InputError, suggestion
+from phasevox.features import AnyFeature
+from phasevox.pipeline.config import find_config, load_config
+from phasevox.pipeline.kaldi_conf import load_feature
+from phasevox.scoring.fusion import paper_weights
+from phasevox.scoring.normalisation import Normalisation
+from phasevox.settings import Count, Fraction, NonNegative, Settings
+from phasevox.system.backend import Combination
+from phasevox.system.gmm import GmmConfig
+from phasevox.system.hmm import HmmConfig
+from phasevox.system.jfa import JfaConfig
+from phasevox.system.ubm import UbmConfig
+
+FINAL, BASELINE = "final", "mfcc"
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]*")
+RESERVED = {
+    "train",
+    "enroll",
+    "test",
+    "conditions",
+    "audio",
+    "scores",
+    "report",
+}  # directories of a work directory
+MODEL_TYPES = {"ntt": GmmConfig | HmmConfig, "nist08": JfaConfig}
+
+
+class SystemFiles(Settings, frozen=True):
+    features: str
+    model: str
+    ubm: str = "conf/ubm.yaml"  # for JFA
+
+
+class Fusion(Settings, frozen=True):
+    """(1−α)·first + α·second; or (1−β)·first + β·((1−α)·second + α·third); or any `weights`."""
+
+    systems: list[str]
+    alpha: Fraction | None = None
+    beta: Fraction | None = None
+    weights: list[NonNegative] | None = None
+    normalisation: Normalisation | None = None  # if not the setup's
+
+    def __post_init__(self) -> None:
+        if len(set(self.systems)) != len(self.systems) or (
+            self.weights and (self.alpha, self.beta) != (None, None)
+        ):
+            raise InputError("name each system once, and give either alpha and beta or weights")
+        if len(self.shares) != len(self.systems) or not any(self.shares):
+            raise InputError(
+                "two systems need `alpha`, three `alpha` and `beta`, or any number one of `weights` each"
+            )
+
+    @property
+    def shares(self) -> list[float]:
+        return self.weights or ([1.0] if self.alpha is None else paper_weights(self.alpha, self.beta))
+
+
+class SetupFile(Settings, frozen=True):
+    recipe: Literal["ntt", "nist08"]
+    systems: dict[str, SystemFiles]
+    fusions: dict[str, Fusion]
+    normalisation: Normalisation
+    speakers_to_split_genders: Count = 200  # training speakers that each gender needs, to have its own models
+    tables: dict[str, dict[str, str]] = {}  # noqa: RUF012 (msgspec copies it) title → row label → system
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    feature_path: Path
+    feature: AnyFeature
+    model_path: Path
+    model: GmmConfig | HmmConfig | JfaConfig
+    ubm_path: Path | None
+    ubm: UbmConfig | None
+
+    @property
+    def feature_name(self) -> str:
+        return self.feature_path.stem
+
+    @property
+    def model_type(self) -> str:
+        return str(self.model.__struct_config__.tag)
+
+
+class Setup:
+    """A setup file, and every config that it names, read and checked."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.file: SetupFile = load_config(path, SetupFile)
+        self.systems = {name: self._system(name, files) for name, files in self.file.systems.items()}
+        try:
+            self._check()
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def combinations(self, built: dict[str, System]) -> dict[str, Combination]:
+        """Every score file to write, of the systems that were built: each alone, the fusions, `mfcc`, `final`."""
+
+        def combination(fusion: Fusion, *, phase: bool = True) -> Combination:
+            kept = (
+                name
+                for name in fusion.systems
+                if name in built and (phase or not built[name].feature.uses_phase)
+            )
+            shares = {name: share for name in kept if (share := fusion.shares[fusion.systems.index(name)])}
+            weights = {name: round(share / sum(shares.values()), 12) for name, share in shares.items()}
+            return Combination(weights, fusion.normalisation or self.file.normalisation)
+
+        fusions, final = self.file.fusions, self.file.fusions[FINAL]
+        baseline, headline = combination(final, phase=False), combination(final)
+        if not 0 < len(baseline.weights) < len(headline.weights):
+            raise InputError(
+                f"{self.path}: `{FINAL}` needs a phase system and a magnitude system of non-zero weight "
+                f"among those that this corpus allows ({', '.join(built)})"
+            )
+        whole = (name for name in fusions if name != FINAL and built.keys() >= set(fusions[name].systems))
+        alone = {name: Combination({name: 1.0}, self.file.normalisation) for name in built}
+        return (
+            alone
+            | {name: combination(fusions[name]) for name in whole}
+            | {BASELINE: baseline, FINAL: headline}
+        )
+
+    def _system(self, name: str, files: SystemFiles) -> System:
+        features, model = find_config(files.features, self.path), find_config(files.model, self.path)
+        config = load_config(model, MODEL_TYPES[self.file.recipe])
+        ubm = find_config(files.ubm, self.path) if isinstance(config, JfaConfig) else None
+        return System(
+            name, features, load_feature(features), model, config, ubm, ubm and load_config(ubm, UbmConfig)
+        )
+
+    def _check(self) -> None:
+        file, features = self.file, dict[str, System]()
+        for name in (
+            *file.systems,
+            *file.fusions,
+            *(system.feature_name for system in self.systems.values()),
+        ):
+            if not NAME.fullmatch(name) or name in RESERVED:
+                raise InputError(
+                    f"'{name}' names a directory, so use letters, digits and _.+- but not {', '.join(sorted(RESERVED))}"
+                )
+        for name in file.systems.keys() & {*file.fusions, BASELINE} | file.fusions.keys() & {BASELINE}:
+            raise InputError(
+                f"the name '{name}' is taken (`{BASELINE}` is always `{FINAL}` without phase); choose another"
+            )
+        if FINAL not in file.fusions:
+            raise InputError(f"fusions needs one named `{FINAL}`, the headline system")
+        for system in self.systems.values():
+            if (other := features.setdefault(system.feature_name, system)).feature != system.feature:
+                raise InputError(
+                    f"{system.feature_path} and {other.feature_path} differ but share a name; rename one"
+                )
+        known = [*file.systems, *file.fusions, BASELINE]
+        uses = [(name, list(file.systems)) for fusion in file.fusions.values() for name in fusion.systems]
+        for name, choices in uses + [
+            (name, known) for table in file.tables.values() for name in table.values()
+        ]:
+            if name not in choices:
+                raise InputError(f"there is no system '{name}'; {suggestion(name, choices)}")
+        for own in self.combinations(self.systems).values():
+            if own.normalisation.method == "zt" and file.recipe == "ntt":
+                raise InputError("ZT-norm needs the cohort scored against itself, which only nist08 does")
+            if (
+                own.normalisation.follows_fusion
+                and len({self.systems[name].model_path for name in own.weights if file.recipe == "nist08"})
+                > 1
+            ):
+                raise InputError(
+                    f"`{own.normalisation.method}` fuses cohorts, so the systems must share one JFA config"
+                )

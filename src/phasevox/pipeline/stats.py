@@ -1,0 +1,129 @@
+"""acc_stats: utterances' statistics against a UBM, and reading them back."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from phasevox.compute import Array
+from phasevox.errors import InputError
+from phasevox.io.archive import Entry, open_archive
+from phasevox.io.datadir import UNUSABLE, DataDir
+from phasevox.io.dubm import read_dubm
+from phasevox.io.text import Table, format_table, write_files
+from phasevox.pipeline.command import Run
+from phasevox.pipeline.feature_data import (
+    FeatureData,
+    Utterance,
+    name_silent,
+    scp_stamp,
+)
+from phasevox.pipeline.job import Task
+from phasevox.pipeline.jobs import map_parts
+from phasevox.pipeline.model_files import (
+    DESCRIPTION,
+    Description,
+    read_description,
+    write_description,
+)
+from phasevox.pipeline.provenance import Output, digest
+from phasevox.pipeline.ubm import UBM_FILE, UbmDescription, ubm_identity, ubm_transform
+from phasevox.system.ubm import Ubm
+
+
+class StatsDescription(Description, tag="statistics"):
+    ubm: str  # what `ubm_identity` said of it
+    ubm_directory: str
+    shape: tuple[int, int]
+
+
+class AccStats(Task[Utterance, dict[str, str]]):
+    ubm_directory: Path
+    staging: Path
+    directory: Path
+
+    @cached_property
+    def ubm(self) -> Ubm:
+        return Ubm(ubm_transform(self.ubm_directory), read_dubm(self.ubm_directory / UBM_FILE))
+
+    def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
+        name, locations = f"ark/stats.{part}.ark", {}
+        with open_archive(self.staging / name, self.directory / name) as archive:
+            for utterance in items:
+                if (speech := utterance.read()).is_speech.any():
+                    locations[utterance.feats.key] = archive.write(
+                        utterance.feats.key, self.ubm.statistics(speech)
+                    )
+        return locations
+
+
+def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
+    gmm, transform, data = read_dubm(ubm_dir / UBM_FILE), ubm_transform(ubm_dir), FeatureData(data_dir)
+    if (ubm_dir / DESCRIPTION).exists():
+        data.require_kind(read_description(ubm_dir, UbmDescription).features, ubm_dir)
+    if data.kind.dimension * (1 + transform.deltas) != gmm.dimension:
+        raise InputError(
+            f"{data_dir} has {data.kind.dimension} dimensions and {transform.deltas} orders of deltas are added, but "
+            f"{ubm_dir / UBM_FILE} has {gmm.dimension}; give the features that it was trained on, and its delta_opts"
+        )
+    identity = ubm_identity(ubm_dir)
+    inputs = {"the UBM": identity, **data.stamps("input")}
+    with Output(out_dir, "acc_stats", run, {}, inputs, ("stats.scp", "utt2spk", DESCRIPTION)) as out:
+        if out.is_current:
+            return
+        parts = map_parts(out, AccStats(ubm_dir, out.staging, out.final("")), data.utterances())
+        locations = {key: location for part in parts for key, location in part.items()}
+        silent = dict.fromkeys(data.utt2spk.keys() - locations.keys(), "has no frame of speech")
+        name_silent(silent)
+        if not locations:
+            raise InputError(f"{data_dir}: none of its {len(silent)} utterances has a frame of speech")
+        lists = {
+            "stats.scp": locations,
+            "utt2spk": {key: data.utt2spk[key] for key in locations},
+            UNUSABLE: {**data.unusable, **silent},
+        }
+        write_files(out.staging, {name: format_table(entries) for name, entries in lists.items()})
+        write_description(
+            out.staging, StatsDescription(identity, str(ubm_dir), (gmm.size, 1 + gmm.dimension))
+        )
+        out.summary = f"{len(locations)} utterances, {len(silent)} left out"
+
+
+class StoredStats(msgspec.Struct, array_like=True):
+    """Some recordings' statistics, read each time they are used so that none stays in memory."""
+
+    entries: list[Entry]
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, index: int) -> Array:
+        entry = self.entries[index]
+        if (matrix := entry.read(2)).shape != self.shape:
+            raise InputError(
+                f"{entry.place}: {entry.key} has the shape {matrix.shape}, but its UBM gives {self.shape}"
+            )
+        return matrix
+
+
+class StatsData(DataDir):
+    """The output of acc_stats, checked to come from the expected UBM."""
+
+    def __init__(self, path: Path, ubm: str, model: Path) -> None:
+        self.description = read_description(path, StatsDescription)
+        if self.description.ubm != ubm:
+            raise InputError(
+                f"{path} was accumulated with the UBM then in {self.description.ubm_directory}, which is not "
+                f"that of {model}; run acc_stats again with the right UBM"
+            )
+        super().__init__(path)
+        self.scp = Table(path / "stats.scp", "utterance location...")
+        self.utt2spk.require_within(self.scp, self.scp.path)
+
+    def stored(self, utterances: Sequence[str]) -> StoredStats:
+        return StoredStats([Entry.of(self.scp, key) for key in utterances], self.description.shape)
+
+    def stamps(self, role: str) -> dict[str, str]:
+        return {f"the {role} statistics": digest(scp_stamp(self.scp), self.utt2spk, self.unusable)}

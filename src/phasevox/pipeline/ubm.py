@@ -1,0 +1,93 @@
+"""train_ubm: the universal background model."""
+
+import re
+from pathlib import Path
+
+from phasevox.errors import InputError
+from phasevox.features.transforms import Transform
+from phasevox.io.dubm import read_dubm, write_dubm
+from phasevox.io.text import read_lines
+from phasevox.pipeline.command import Run
+from phasevox.pipeline.config import convert
+from phasevox.pipeline.data_tools import read_keys
+from phasevox.pipeline.feature_data import (
+    FeatureData,
+    FeatureKind,
+    Utterance,
+    name_silent,
+    with_speech,
+)
+from phasevox.pipeline.job import Task
+from phasevox.pipeline.jobs import run_training, training_threads
+from phasevox.pipeline.model_files import (
+    DESCRIPTION,
+    Description,
+    logged_training,
+    note_repairs,
+    read_description,
+    write_description,
+)
+from phasevox.pipeline.provenance import Output, digest, stamp
+from phasevox.system.ubm import Ubm, UbmConfig
+
+UBM_FILE = "final.dubm"
+
+
+class UbmDescription(Description, tag="a UBM"):
+    config: UbmConfig
+    features: FeatureKind
+
+
+class TrainUbm(Task[Utterance, tuple[dict[str, int], list[str]]]):
+    config: UbmConfig
+    staging: Path
+    threads: int
+
+    def run(self, part: int, items: list[Utterance]) -> tuple[dict[str, int], list[str]]:
+        training, silent = logged_training(), list[str]()
+        try:
+            write_dubm(
+                self.staging / UBM_FILE,
+                Ubm.train(self.config, with_speech(items, silent), training, self.threads).gmm,
+            )
+        except InputError as error:
+            raise InputError(f"cannot train on {Path(items[0].feats.place).parent}: {error}") from None
+        return dict(training.repairs), silent
+
+
+def train_ubm(
+    config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, only: Path | None = None
+) -> None:
+    data = FeatureData(data_dir)
+    inputs = {**data.stamps("training"), "the list of utterances": stamp(only) if only else ""}
+    with Output(out_dir, "train_ubm", run, {"ubm": config}, inputs, (UBM_FILE, DESCRIPTION)) as out:
+        if out.is_current:
+            return
+        keys = sorted(read_keys(only) & data.utt2spk.keys() if only else data.utt2spk)
+        if not keys:
+            raise InputError(f"{only}: lists none of the utterances of {data_dir}")
+        repairs, silent = run_training(
+            out, TrainUbm(config, out.staging, training_threads(run)), list(map(data.utterance, keys))
+        )
+        name_silent(silent)
+        note_repairs(out, repairs)
+        write_description(out.staging, UbmDescription(config, data.kind))
+        gmm = read_dubm(out.staging / UBM_FILE)
+        out.summary = f"{gmm.size} Gaussians of {gmm.dimension} dimensions, from {len(keys) - len(silent)} of {len(data.utt2spk)} utterances"
+
+
+def ubm_transform(directory: Path) -> Transform:
+    """How a UBM reads features: as we trained it, as Kaldi's sid recipes do, or else as they are."""
+    if (directory / DESCRIPTION).exists():
+        return read_description(directory, UbmDescription).config.transform
+    if not (path := directory / "delta_opts").exists():
+        return Transform()
+    options = dict(
+        re.findall(r"--delta[-_](order|window)=(\S+)", " ".join(line for _, line in read_lines(path)))
+    )
+    values = {"deltas": options.get("order", 2), "delta_window": options.get("window", 2)}
+    return convert(values | {"normalise": "mean", "normalise_first": True}, {(): str(path)}, Transform)
+
+
+def ubm_identity(directory: Path) -> str:
+    return digest(stamp(directory / UBM_FILE), ubm_transform(directory))

@@ -1,0 +1,14 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+from phasevox.pipeline.command import Command
+from phasevox.pipeline.jfa_scores import score_jfa
+
+with Command("Score trials by JFA's linear dot product, with each test's channel removed.") as command:
+    command.add_path("jfa_dir", "the output of train_jfa")
+    command.add_path("models_dir", "the output of enroll_jfa")
+    command.add_path("stats_dir", "the output of acc_stats on the tests")
+    command.add_path("trials", "lines of `model test target|nontarget`; the labels are not used")
+    command.add_path("dir", "the directory to write")
+    args, run = command.parse_step()
+    score_jfa(args.jfa_dir, args.models_dir, args.stats_dir, args.trials, args.dir, run)
