@@ -26,7 +26,7 @@ from phasevox.simulation.recording import Channel
 from phasevox.simulation.voice import SYLLABLES, Voice, speak
 
 SPEEDS = {"normal": 1.0, "fast": 1.35, "slow": 0.8}
-SESSION_DRIFT, SENTENCE_DRIFT = 0.3, 0.12  # as fractions of the differences between speakers
+SESSION_DRIFT, SENTENCE_DRIFT = 0.2, 0.12  # as fractions of the differences between speakers
 
 
 @dataclass(frozen=True)

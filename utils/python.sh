@@ -22,6 +22,8 @@ elif command -v "$python" >/dev/null; then
   [ ! -d "$PHASEVOX_ROOT/src/phasevox" ] || export PYTHONPATH="$PHASEVOX_ROOT/src${PYTHONPATH:+:$PYTHONPATH}"
   # Steps spread their own work over the cores; a matrix library that did so too would only compete.
   export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 PYTHONUTF8=1
+  # Let glibc keep freed blocks: asking the kernel for each array again costs a fifth of the time.
+  export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728
   exec "$python" -P "$@"
 else
   echo "phasevox: error: there is no Python at $python; run ./run.sh once, or set PHASEVOX_PYTHON" >&2

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shlex
 import shutil
 import struct
@@ -109,6 +110,13 @@ def is_big_endian(headerless: Sequence[Path]) -> bool:
         np.abs(np.diff(np.frombuffer(content, order).astype(float))).sum() for order in (">i2", "<i2")
     )
     return bool(big < little)
+
+
+def sphere_channels(path: Path) -> int | None:
+    """From the header alone. None if that is damaged, which reading the audio will report."""
+    with path.open("rb") as file:
+        count = re.search(rb"^channel_count -i +([0-9]+)", file.read(4096), re.MULTILINE)
+    return int(count[1]) if count else None
 
 
 def _open_sound(file: BinaryIO, **options: Any) -> Any:

@@ -25,14 +25,17 @@ def too_long(path: Path, number: int) -> InputError:
     )
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The number and stripped text of each line that is not blank."""
+def raw_lines(path: Path) -> Iterator[str]:
     with open_text(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
                 raise too_long(path, number)
-            if stripped := line.strip():
-                yield number, stripped
+            yield line
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The number and stripped text of each line that is not blank."""
+    return ((number, line) for number, line in enumerate(map(str.strip, raw_lines(path)), 1) if line)
 
 
 class Table(dict[str, str]):

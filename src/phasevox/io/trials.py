@@ -5,13 +5,14 @@ They can run to millions of lines, so they are read a few megabytes at a time in
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from phasevox.compute import Array, blocks
-from phasevox.errors import InputError
+from phasevox.errors import InputError, some
 from phasevox.io.text import MAX_LINE, open_text, too_long
 from phasevox.scoring.trials import Pairs, Trials
 
@@ -56,6 +57,15 @@ def scores_of(trials: Pairs, trials_path: Path, path: Path) -> Array:
             f"({trials_path}:{line_of(trials_path, first)})"
         )
     return scores[at]
+
+
+def require_known(
+    pairs: Pairs, path: Path, side: Literal["model", "test"], known: Container[str], where: Path
+) -> None:
+    names, codes = (pairs.models, pairs.model) if side == "model" else (pairs.tests, pairs.test)
+    if missing := [name for name in names if name not in known]:
+        first = pairs.name(int(np.argmax(codes == names.index(missing[0]))))
+        raise InputError(f"{path}:{line_of(path, first)}: {side} {some(missing)} not found in {where}")
 
 
 def line_of(path: Path, pair: str) -> int:

@@ -7,13 +7,15 @@ that return to their own junction) and a free loop (every unit from junction 0 b
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from phasevox.compute import Array, kernel
 
 NEVER = -1e30  # ln 0, for kernels that cannot hold infinity
-EMISSION_FLOOR = -200.0  # below a frame's best state; one outlier must not end every path
+BEAM = 1e-100  # a forward probability below this share of its frame's is dropped
+EMISSION_FLOOR = -80.0  # below a frame's best state; one outlier must not end every path
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,12 @@ class Network:
         source, target, unit = np.array(sorted(arcs)).T.copy()
         return cls(unit, source, target)
 
-    @property
+    @cached_property
     def entry(self) -> Array:
         """The probability of taking each arc from its source: all are alike."""
         return 1 / np.bincount(self.source)[self.source]
 
+    @cached_property
     def units_to_end(self) -> Array:
         """The fewest units between each junction and the last."""
         units = np.full(self.target.max() + 1, len(self.unit))
@@ -58,7 +61,7 @@ class Network:
 
     def shortest(self, states: int) -> int:
         """The fewest frames in which a path can cross, at `states` states a unit."""
-        return max(1, int(self.units_to_end()[0])) * states
+        return max(1, int(self.units_to_end[0])) * states
 
 
 def forward_backward(network: Network, stay: Array, emissions: Array) -> tuple[Array, Array, float]:
@@ -68,9 +71,9 @@ def forward_backward(network: Network, stay: Array, emissions: Array) -> tuple[A
     emissions : (all states, T) log-likelihoods, unit by unit. T must be at least `network.shortest`.
     """
     best = emissions.max(axis=0)
-    likelihoods = np.exp(np.maximum(emissions - best, EMISSION_FLOOR).T.astype(np.float64, order="C"))
-    posteriors, stays = np.zeros(likelihoods.shape), np.zeros(stay.size)
-    frames_to_end = network.units_to_end() * stay.shape[1]
+    likelihoods = np.ascontiguousarray(np.exp(np.maximum(emissions - best, EMISSION_FLOOR)).T)
+    posteriors, stays = np.zeros_like(likelihoods), np.zeros(stay.size)
+    frames_to_end = network.units_to_end * stay.shape[1]
     arcs = network.unit, network.source, network.target, network.entry
     total = _forward_backward(*arcs, frames_to_end, stay, likelihoods, posteriors, stays)
     return posteriors, stays, total + float(best.sum(dtype=np.float64))
@@ -92,47 +95,55 @@ def _forward_backward(
     # alpha[t] is P(state | the first t frames), kept only where the end can still be reached in time;
     # passing[t] is what then leaves for each junction. Scaling to sum 1 needs no logarithms.
     alpha, passing = np.zeros((frames + 1, arcs, states)), np.zeros((frames + 1, junctions))
-    passing[0, 0], total = 1.0, 0.0
+    first_arc = np.searchsorted(source, np.arange(junctions + 1))
+    passing[0, 0], total, low, high = 1.0, 0.0, 0, 0  # the junctions between which anything is alive
     for t in range(frames):
-        scale = 0.0
-        for arc in range(arcs):
-            arriving = passing[t, source[arc]] * entry[arc]
+        before, now, scale, alive = alpha[t], alpha[t + 1], 0.0, range(first_arc[low], first_arc[high + 1])
+        for arc in alive:
+            own, arriving = unit[arc], passing[t, source[arc]] * entry[arc]
+            too_late = states + frames_to_end[target[arc]] - (frames - t)
             for state in range(states):
-                staying = alpha[t, arc, state] * stay[unit[arc], state]
-                if arriving + staying > 0 and states - state + frames_to_end[target[arc]] <= frames - t:
-                    alpha[t + 1, arc, state] = (arriving + staying) * likelihoods[
-                        t, unit[arc] * states + state
-                    ]
-                    scale += alpha[t + 1, arc, state]
-                arriving = alpha[t, arc, state] - staying
+                staying = before[arc, state] * stay[own, state]
+                now[arc, state] = (
+                    (arriving + staying) * likelihoods[t, own * states + state] * (state >= too_late)
+                )
+                scale += now[arc, state]
+                arriving = before[arc, state] - staying
         total += np.log(scale)
-        for arc in range(arcs):
+        low, high = junctions, 0
+        for arc in alive:
+            mass = 0.0
             for state in range(states):
-                value = alpha[t + 1, arc, state]
-                alpha[t + 1, arc, state] = value / scale if value > 1e-200 * scale else 0.0
-            passing[t + 1, target[arc]] += alpha[t + 1, arc, states - 1] * (1 - stay[unit[arc], states - 1])
+                now[arc, state] = now[arc, state] / scale if now[arc, state] > BEAM * scale else 0.0
+                mass += now[arc, state]
+            passing[t + 1, target[arc]] += now[arc, states - 1] * (1 - stay[unit[arc], states - 1])
+            if mass:
+                low, high = min(low, source[arc]), max(high, target[arc])
 
     # Backwards, each state's posterior is shared among its predecessors by what they sent it. `ratio`
     # and `through` hold posterior ÷ forward probability, for states and for junctions.
-    ratio, through = np.zeros((arcs, states)), np.zeros(junctions)
+    ratio, through, occupied = np.zeros((arcs, states)), np.zeros(junctions), np.zeros(arcs, np.bool_)
     through[-1] = 1 / passing[frames, -1]
     for t in range(frames - 1, -1, -1):
         earlier = np.zeros(junctions)
         for arc in range(arcs):
+            if not occupied[arc] and not through[target[arc]]:
+                continue
+            own, occupied[arc] = unit[arc], False
             for state in range(states):
-                own, value = unit[arc] * states + state, alpha[t + 1, arc, state]
                 onward = ratio[arc, state + 1] if state + 1 < states else through[target[arc]]
-                staying = value * stay[unit[arc], state] * ratio[arc, state]
-                posterior = staying + value * (1 - stay[unit[arc], state]) * onward
+                staying = alpha[t + 1, arc, state] * stay[own, state] * ratio[arc, state]
+                posterior = staying + alpha[t + 1, arc, state] * (1 - stay[own, state]) * onward
                 ratio[arc, state] = 0.0
-                if posterior > 1e-30:
-                    posteriors[t, own] += posterior
-                    stays[own] += staying
+                if posterior > 1e-20:
+                    posteriors[t, own * states + state] += posterior
+                    stays[own * states + state] += staying
                     if state:
-                        arriving = alpha[t, arc, state - 1] * (1 - stay[unit[arc], state - 1])
+                        arriving = alpha[t, arc, state - 1] * (1 - stay[own, state - 1])
                     else:
                         arriving = passing[t, source[arc]] * entry[arc]
-                    ratio[arc, state] = posterior / (arriving + alpha[t, arc, state] * stay[unit[arc], state])
+                    ratio[arc, state] = posterior / (arriving + alpha[t, arc, state] * stay[own, state])
+                    occupied[arc] = True
             earlier[source[arc]] += entry[arc] * ratio[arc, 0]
         through = earlier
     return total + np.log(passing[frames, -1])

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from phasevox.compute import Array
-from phasevox.errors import InputError, some
+from phasevox.errors import InputError
 from phasevox.io.archive import read_archive, write_archive
 from phasevox.io.datadir import DataDir
-from phasevox.io.trials import line_of, read_scores, read_trials, write_scores
+from phasevox.io.trials import read_scores, read_trials, require_known, write_scores
 from phasevox.pipeline.provenance import Output, digest, require_finished, stamp
 from phasevox.scoring.normalisation import NO_EVIDENCE, RawScores
 from phasevox.scoring.trials import Pairs
@@ -32,15 +32,8 @@ class TrialPlan:
 
     def __init__(self, path: Path, models: Collection[str], models_dir: Path, data: DataDir) -> None:
         trials = self.pairs = read_trials(path)
-        known_tests = data.utt2spk.keys() | data.unusable.keys()
-        sides = (
-            (trials.models, trials.model, set(models), models_dir),
-            (trials.tests, trials.test, known_tests, data.path),
-        )
-        for names, codes, known, directory in sides:
-            if missing := [name for name in names if name not in known]:
-                first = trials.name(int(np.argmax(codes == names.index(missing[0]))))
-                raise InputError(f"{path}:{line_of(path, first)}: {some(missing)} not found in {directory}")
+        require_known(trials, path, "model", set(models), models_dir)
+        require_known(trials, path, "test", {*data.utt2spk, *data.unusable}, data.path)
         self._by_test = np.split(np.argsort(trials.test, kind="stable"), np.cumsum(np.bincount(trials.test)))
         self.tests = [(number, name) for number, name in enumerate(trials.tests) if name in data.utt2spk]
 

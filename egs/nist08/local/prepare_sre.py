@@ -1,0 +1,79 @@
+#!/bin/sh
+"exec" "${0%/*}/../../../utils/python.sh" "$0" "$@"  # fmt: skip
+
+from pathlib import Path
+
+from phasevox.errors import InputError, some, suggestion
+from phasevox.pipeline.corpus import Clip, Corpus, preparation_command, write_corpus
+from phasevox.pipeline.sre.background import read_background
+from phasevox.pipeline.sre.evaluation import CONDITIONS, read_condition
+from phasevox.pipeline.sre.release import CORPUS_NAMES, Release
+
+TABLES = (
+    "speaker_list",
+    "sre04_key-v2.txt",
+    "sre05-key-v7b.txt",
+    *(f"NIST_SRE08_{name}.trial.key" for name in CONDITIONS),
+    *(f"NIST_SRE08_{name}.model.key" for name in CONDITIONS.values()),
+)
+UNTRIED = "The SRE and Switchboard readers follow the corpora's documentation; check the counts of speakers and trials."
+
+
+def read_sre(release: Release, skip_absent: bool) -> Corpus:
+    conditions, enroll, test, notes, absent = {}, dict[str, Clip](), dict[str, Clip](), [UNTRIED], set[str]()
+    for name in CONDITIONS:
+        if key := release.table(f"NIST_SRE08_{name}.trial.key"):
+            conditions[name], models, tests = read_condition(release, name, key, absent)
+            enroll, test = (
+                enroll | {clip.id: clip for clip in models},
+                test | {clip.id: clip for clip in tests},
+            )
+        else:
+            notes.append(f"There is no NIST_SRE08_{name}.trial.key, so {name} is not evaluated.")
+    if not conditions:
+        raise InputError(
+            f"{release.directory}: has no NIST_SRE08_short2-short3.trial.key; say where it is with --locate"
+        )
+    if absent:
+        lack = f"{len(absent)} SRE 2008 files are absent ({some(sorted(absent))})"
+        if not skip_absent:
+            raise InputError(
+                f"{release.directory}: {lack}; add them, or leave their trials out with --skip-unreadable"
+            )
+        notes.append(f"{lack}, and their trials are left out.")
+    train, ubm_utterances, train_notes = read_background(release)
+    return Corpus(
+        "NIST SRE 2008",
+        [*enroll.values()],
+        [*test.values()],
+        conditions,
+        train,
+        notes + train_notes,
+        ubm_utterances=ubm_utterances,
+    )
+
+
+with preparation_command(
+    "Prepare NIST SRE 2008, with SRE 2004, SRE 2005 and Switchboard II as background.",
+    corpus_dir="a folder that holds them all, or links to them",
+) as command:
+    names = (*CORPUS_NAMES, *TABLES)
+    command.add_argument(
+        "--locate",
+        action="append",
+        default=[],
+        metavar="NAME=PATH",
+        help=f"where to find one of {', '.join(names)}",
+    )
+    command.add_argument(
+        "--skip-unreadable", action="store_true", help="leave out trials whose audio is absent"
+    )
+    args, run = command.parse_step(jobs=False)
+    located = {name: Path(path).absolute() for name, _, path in (text.partition("=") for text in args.locate)}
+    for name, path in located.items():
+        if name not in names or not path.exists():
+            raise InputError(
+                f"--locate {name}: "
+                + (f"{path} does not exist" if name in names else suggestion(name, names))
+            )
+    write_corpus(read_sre(Release(args.corpus_dir, located), args.skip_unreadable), args.data, run)
