@@ -46,14 +46,10 @@ def read_an4(directory: Path) -> Corpus:
     clips = []
     for stem, name in names.items():
         file = AudioFile(
-            audio[stem],
-            raw_rate=16000 if audio[stem].suffix.lower() == ".raw" else None,
-            big_endian=big_endian,
+            audio[stem], raw_rate=16000 if audio[stem].suffix.lower() == ".raw" else None, big_endian=big_endian
         )
         speaker = name["speaker"]
-        clips.append(
-            Clip(f"{speaker}-{name['prompt']}", speaker, file.entry(), speaker[0], texts.get(stem, ""))
-        )
+        clips.append(Clip(f"{speaker}-{name['prompt']}", speaker, file.entry(), speaker[0], texts.get(stem, "")))
 
     speakers = {speaker: own for speaker, own in by_speaker(clips).items() if len(own) >= MIN_UTTERANCES}
     tests = [clip for own in speakers.values() for clip in own[ENROLLING:]]

@@ -36,13 +36,10 @@ def safe_ids(names: Iterable[str]) -> dict[str, str]:
     taken: set[str] = set()
     for name in sorted(set(names)):
         kept = (
-            c if c == "." or unicodedata.category(c)[0] in "LMN" else "_"
-            for c in unicodedata.normalize("NFC", name)
+            c if c == "." or unicodedata.category(c)[0] in "LMN" else "_" for c in unicodedata.normalize("NFC", name)
         )
         stem = re.sub("_+", "_", "".join(kept))
-        ids[name] = next(
-            own for n in itertools.count(1) if (own := stem if n == 1 else f"{stem}_{n}") not in taken
-        )
+        ids[name] = next(own for n in itertools.count(1) if (own := stem if n == 1 else f"{stem}_{n}") not in taken)
         taken.add(ids[name])
     return ids
 
@@ -58,15 +55,11 @@ class Folder:
             raise InputError(f"{directory}: {some(loose)} must be inside a folder named for the speaker")
         if not paths:
             raise InputError(f"{directory}: has no audio; expected <speaker>/[<session>/]<audio file>")
-        if others := [
-            path for path in found if path.suffix.lower() not in AUDIO_SUFFIXES and len(path.parts) > 1
-        ]:
+        if others := [path for path in found if path.suffix.lower() not in AUDIO_SUFFIXES and len(path.parts) > 1]:
             say(f"{len(others)} files are not audio by their names, and are ignored: {some(others)}")
         speakers = safe_ids(path.parts[0] for path in paths)
         self.clips: dict[Path, Clip] = {}
-        for name, own in itertools.groupby(
-            sorted(paths, key=lambda path: path.parts[0]), lambda path: path.parts[0]
-        ):
+        for name, own in itertools.groupby(sorted(paths, key=lambda path: path.parts[0]), lambda path: path.parts[0]):
             stems = {path: str(path.relative_to(name).with_suffix("")) for path in own}
             clash = len(set(stems.values())) < len(stems)  # take.wav beside take.flac
             names = {path: stem + path.suffix * clash for path, stem in stems.items()}
@@ -88,18 +81,14 @@ class Folder:
         for number, line in read_lines(lists[0]):
             for text in (line, line.strip('"').replace("\\", "/")):
                 path = (
-                    Path(text).relative_to(self.directory)
-                    if Path(text).is_relative_to(self.directory)
-                    else Path(text)
+                    Path(text).relative_to(self.directory) if Path(text).is_relative_to(self.directory) else Path(text)
                 )
                 if files := within.get(unicodedata.normalize("NFC", str(path))):
                     chosen += files
                     break
             else:
                 example = next(iter(self.clips))
-                raise InputError(
-                    f"{lists[0]}:{number}: no audio is at `{line}`; write one path a line, like {example}"
-                )
+                raise InputError(f"{lists[0]}:{number}: no audio is at `{line}`; write one path a line, like {example}")
         return list(dict.fromkeys(chosen))
 
 
@@ -114,9 +103,7 @@ def cut(clip: Clip) -> list[Clip]:
         return [clip]
     count = max(2, round(seconds / SEGMENT_SECONDS))
     segments = ((clip.id, seconds * n / count, seconds * (n + 1) / count) for n in range(count))
-    return [
-        dataclasses.replace(clip, id=f"{clip.id}-{n:05}", segment=own) for n, own in enumerate(segments, 1)
-    ]
+    return [dataclasses.replace(clip, id=f"{clip.id}-{n:05}", segment=own) for n, own in enumerate(segments, 1)]
 
 
 def split(folder: Folder) -> tuple[list[Clip], list[Clip], bool]:
@@ -145,9 +132,7 @@ def split_as_listed(
     rest = [path for path in folder.clips if path not in given]
     enroll, test = rest if enroll is None else enroll, rest if test is None else test
     if both := sorted(set(enroll) & set(test)):
-        raise InputError(
-            f"{folder.directory}: {some(both)} is in both the enroll and the test list; keep it in one"
-        )
+        raise InputError(f"{folder.directory}: {some(both)} is in both the enroll and the test list; keep it in one")
     say(
         f"split by your lists: {len(enroll)} files to enrol, {len(test)} to test, {len(folder.clips) - len(enroll) - len(test)} unused"
     )
@@ -158,9 +143,7 @@ def split_as_listed(
 def several_each(clips: Sequence[Clip]) -> list[Clip]:
     """JFA learns channels from a speaker's different recordings, so a lone one is cut up."""
     return [
-        piece
-        for own in by_speaker(clips).values()
-        for piece in (own if own[1:] or own[0].segment else cut(own[0]))
+        piece for own in by_speaker(clips).values() for piece in (own if own[1:] or own[0].segment else cut(own[0]))
     ]
 
 
@@ -169,27 +152,21 @@ def read_folders(directory: Path, background_dir: Path | None, channel: int | No
     lists = [folder.listed(name) for name in LISTS]
     enroll, test, shared = split(folder) if lists == [None, None] else split_as_listed(folder, *lists)
     background = list(Folder(background_dir, channel).clips.values()) if background_dir else []
-    if both := sorted(
-        {clip.speaker for clip in background} & {clip.speaker for clip in folder.clips.values()}
-    ):
+    if both := sorted({clip.speaker for clip in background} & {clip.speaker for clip in folder.clips.values()}):
         raise InputError(
             f"{background_dir}: has evaluation speakers too ({some(both)}); remove them, or rename other people"
         )
     if recipe == "nist08":
         enroll, background = (enroll, several_each(background)) if background else (several_each(enroll), [])
     conditions = {"all": all_against_all(by_speaker(enroll), test)}
-    return Corpus(
-        f"the folder {directory.name}", enroll, test, conditions, background, [ONE_SESSION] * shared
-    )
+    return Corpus(f"the folder {directory.name}", enroll, test, conditions, background, [ONE_SESSION] * shared)
 
 
 with preparation_command(
     "Prepare your own recordings. Files named `enroll` and `test` at the top, of one path a line, set the split.",
     corpus_dir="a tree of <speaker>/[<session>/]<audio file>",
 ) as command:
-    command.add_argument(
-        "--background-dir", type=existing_directory, metavar="DIR", help="a tree of other speakers"
-    )
+    command.add_argument("--background-dir", type=existing_directory, metavar="DIR", help="a tree of other speakers")
     command.add_argument("--channel", type=positive, help="which channel of stereo audio to use, from 1")
     args, run = command.parse_step(jobs=False)
     for tree in filter(None, (args.corpus_dir, args.background_dir)):
@@ -197,6 +174,4 @@ with preparation_command(
             raise InputError(
                 f"{args.data}: lies inside {tree}, where it would be taken for a speaker; give another --work-dir"
             )
-    write_corpus(
-        read_folders(args.corpus_dir, args.background_dir, args.channel, args.recipe), args.data, run
-    )
+    write_corpus(read_folders(args.corpus_dir, args.background_dir, args.channel, args.recipe), args.data, run)

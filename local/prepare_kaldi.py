@@ -10,16 +10,11 @@ from phasevox.errors import some
 from phasevox.io.audio_source import AudioFile, files_read, parse_entry
 from phasevox.io.datadir import DataDir
 from phasevox.io.trials import read_trials, require_known
-from phasevox.pipeline.corpus import (
-    Clip,
-    Condition,
-    Corpus,
-    existing_directory,
-    preparation_command,
-    write_corpus,
-)
+from phasevox.pipeline.corpus import Clip, Condition, Corpus, existing_directory, preparation_command, write_corpus
 
-UNKNOWN_SESSIONS = "Data directories do not say whether enrolment and test share a recording session, which would flatter the result."
+UNKNOWN_SESSIONS = (
+    "Data directories do not say whether enrolment and test share a recording session, which would flatter the result."
+)
 
 
 def recipe_directory(data: DataDir) -> Path:
@@ -39,21 +34,13 @@ def anchored(entry: str, base: Path) -> str:
         return f"cd {shlex.quote(str(base))} && {entry}"
     if source.path.is_absolute():
         return entry
-    return (
-        dataclasses.replace(source, path=base / source.path).entry()
-        if entry.endswith("|")
-        else str(base / entry)
-    )
+    return dataclasses.replace(source, path=base / source.path).entry() if entry.endswith("|") else str(base / entry)
 
 
 @functools.cache
 def read_clips(directory: Path) -> list[Clip]:
     data = DataDir(directory, "wav.scp")
-    genders, texts, base = (
-        data.lists.get("spk2gender", {}),
-        data.lists.get("text", {}),
-        recipe_directory(data),
-    )
+    genders, texts, base = (data.lists.get("spk2gender", {}), data.lists.get("text", {}), recipe_directory(data))
     clips = []
     for utterance, speaker in data.utt2spk.items():
         cut = data.segment(utterance)
@@ -88,9 +75,7 @@ with preparation_command(
     command.add_argument(
         "--enroll-data", type=existing_directory, metavar="DIR", required=True, help="the models' speech"
     )
-    command.add_argument(
-        "--test-data", type=existing_directory, metavar="DIR", required=True, help="the tests"
-    )
+    command.add_argument("--test-data", type=existing_directory, metavar="DIR", required=True, help="the tests")
     command.add_path("--trials", "lines of `model test target|nontarget`", required=True)
     args, run = command.parse_step(jobs=False)
     write_corpus(read_kaldi(args.train_data, args.enroll_data, args.test_data, args.trials), args.data, run)

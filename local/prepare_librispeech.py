@@ -18,7 +18,9 @@ from phasevox.pipeline.corpus import (
     preparation_command,
     write_corpus,
 )
+from phasevox.pipeline.download import OPENSLR, download_librispeech
 
+BACKGROUND = ("train-clean-5", "dev-other", "test-other")  # what --download fetches: 16 hours, 1 GB
 FROM_MP3 = "LibriSpeech was made from MP3 recordings, which disturbs phase. A chapter stands for a recording session."
 seconds = functools.cache(lambda clip: duration(clip.audio))
 
@@ -51,12 +53,7 @@ def ntt_conditions(clips: Sequence[Clip]) -> dict[str, Condition]:
     """About 20 s of a reader's first chapter enrol; short utterances of the other chapters test."""
     readers = {reader: list(by_chapter(own).values()) for reader, own in by_speaker(clips).items()}
     models = {reader: up_to(20, chapters[0]) for reader, chapters in readers.items() if len(chapters) > 1}
-    tests = [
-        clip
-        for chapters in readers.values()
-        for own in chapters[1:]
-        for clip in first_lasting(10, 2.5, 6, own)
-    ]
+    tests = [clip for chapters in readers.values() for own in chapters[1:] for clip in first_lasting(10, 2.5, 6, own)]
     return {"sessions": all_against_all(models, tests)}
 
 
@@ -81,27 +78,21 @@ def read_genders(path: Path) -> dict[str, str]:
 
 
 def read_part(part: Path, genders: dict[str, str]) -> list[Clip]:
-    texts = dict(
-        line.partition(" ")[::2] for path in part.glob("*/*/[0-9]*.trans.txt") for _, line in read_lines(path)
-    )
+    texts = dict(line.partition(" ")[::2] for path in part.glob("*/*/[0-9]*.trans.txt") for _, line in read_lines(path))
     # Where a copy has both, the original FLAC is used.
     audio = {path.stem: path for suffix in ("wav", "flac") for path in part.glob(f"*/*/[0-9]*-*-*.{suffix}")}
     readers = {key: key.split("-")[0] for key in audio}
     if unknown := sorted(set(readers.values()) - genders.keys()):
-        raise InputError(
-            f"{part.parent / 'SPEAKERS.TXT'}: has no line for reader {unknown[0]} of {part.name}"
-        )
+        raise InputError(f"{part.parent / 'SPEAKERS.TXT'}: has no line for reader {unknown[0]} of {part.name}")
     return [
-        Clip(key, who, AudioFile(audio[key]).entry(), genders[who], texts.get(key, ""))
-        for key, who in readers.items()
+        Clip(key, who, AudioFile(audio[key]).entry(), genders[who], texts.get(key, "")) for key, who in readers.items()
     ]
 
 
 def read_librispeech(directory: Path, eval_part: str, recipe: str) -> Corpus:
-    directory = directory / "LibriSpeech" if (directory / "LibriSpeech").is_dir() else directory
     if not (directory / "SPEAKERS.TXT").is_file():
         raise InputError(
-            f"{directory}: has no SPEAKERS.TXT; give the folder that holds it and parts such as dev-clean"
+            f"{directory}: has no SPEAKERS.TXT; give the folder that holds it and the parts, or --download"
         )
     genders = read_genders(directory / "SPEAKERS.TXT")
     parts = {part.name: clips for part in sorted(directory.iterdir()) if (clips := read_part(part, genders))}
@@ -114,19 +105,17 @@ def read_librispeech(directory: Path, eval_part: str, recipe: str) -> Corpus:
     # The small parts repeat utterances of the large ones, even of the one that is evaluated.
     background = {clip.id: clip for clips in parts.values() for clip in clips if clip.speaker not in readers}
     conditions = (ntt_conditions if recipe == "ntt" else nist08_conditions)(evaluated)
-    notes = [FROM_MP3, f"The background is {', '.join(parts)}, less any reader of {eval_part}."][
-        : 1 + bool(background)
-    ]
-    return Corpus(
-        f"LibriSpeech {eval_part}", evaluated, evaluated, conditions, list(background.values()), notes
-    )
+    notes = [FROM_MP3, f"The background is {', '.join(parts)}, less any reader of {eval_part}."][: 1 + bool(background)]
+    return Corpus(f"LibriSpeech {eval_part}", evaluated, evaluated, conditions, list(background.values()), notes)
 
 
-with preparation_command(
-    "Prepare LibriSpeech, with trials that always cross chapters.", corpus_dir="its folder"
-) as command:
-    command.add_argument(
-        "--eval-part", default="dev-clean", help="the part to evaluate; every other is background"
-    )
+with preparation_command("Prepare LibriSpeech, with trials that always cross chapters.", corpus_dir=None) as command:
+    command.add_path("--corpus-dir", "the folder with SPEAKERS.TXT and the parts", required=True)
+    command.add_argument("--eval-part", default="dev-clean", help="the part to evaluate; every other is background")
+    command.add_argument("--download", action="store_true", help=f"fetch it and {', '.join(BACKGROUND)}, if missing")
+    command.add_argument("--download-from", default=OPENSLR, metavar="URL", help="(default: %(default)s)")
     args, run = command.parse_step(jobs=False)
-    write_corpus(read_librispeech(args.corpus_dir, args.eval_part, args.recipe), args.data, run)
+    top = args.corpus_dir / "LibriSpeech" if (args.corpus_dir / "LibriSpeech").is_dir() else args.corpus_dir
+    if args.download:
+        download_librispeech([args.eval_part, *BACKGROUND], top, args.download_from)
+    write_corpus(read_librispeech(top, args.eval_part, args.recipe), args.data, run)

@@ -13,14 +13,7 @@ from phasevox.compute import threaded
 from phasevox.errors import InputError
 from phasevox.io.audio_source import AudioFile
 from phasevox.pipeline.command import cores, positive
-from phasevox.pipeline.corpus import (
-    Clip,
-    Corpus,
-    all_against_all,
-    by_speaker,
-    preparation_command,
-    write_corpus,
-)
+from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command, write_corpus
 from phasevox.pipeline.provenance import stamp
 from phasevox.simulation.recording import Channel
 from phasevox.simulation.voice import SYLLABLES, Voice, speak
@@ -52,20 +45,16 @@ class Studio:
     def sentence(self, length: int, *key: int) -> tuple[str, ...]:
         """No syllable comes twice before all have come once."""
         rng = self.rng(*key, 0, 0)
-        return tuple(
-            SYLLABLES[i] for _ in range(0, length, len(SYLLABLES)) for i in rng.permutation(len(SYLLABLES))
-        )[:length]
+        return tuple(SYLLABLES[i] for _ in range(0, length, len(SYLLABLES)) for i in rng.permutation(len(SYLLABLES)))[
+            :length
+        ]
 
     def clip(self, take: Take) -> Clip:
         gender = "f" if take.speaker % 35 * 13 % 35 < 13 else "m"  # 13 in every 35, as in the NTT database
         speaker = f"{gender}{take.speaker:04}"
         key = f"{speaker}-{take.session}-{take.speed}-{take.sentence}"
         return Clip(
-            key,
-            speaker,
-            AudioFile(self.directory / "audio" / f"{key}.wav").entry(),
-            gender,
-            " ".join(take.syllables),
+            key, speaker, AudioFile(self.directory / "audio" / f"{key}.wav").entry(), gender, " ".join(take.syllables)
         )
 
     def record(self, staging: Path, take: Take) -> None:
@@ -74,9 +63,7 @@ class Studio:
         rng = self.rng(take.speaker, take.session, take.sentence, list(SPEEDS).index(take.speed), 0)
         voice = Voice.typical(str(clip.gender)).varied(self.rng(take.speaker), 1)
         voice = voice.varied(session, SESSION_DRIFT).varied(rng, SENTENCE_DRIFT)
-        channel = Channel.random(
-            session, rate, ripple_db=3 if self.telephone else 0.5, telephone=self.telephone
-        )
+        channel = Channel.random(session, rate, ripple_db=3 if self.telephone else 0.5, telephone=self.telephone)
         samples = channel.record(speak(voice, take.syllables, SPEEDS[take.speed], rate, rng)[0], rng)
         soundfile.write(staging / "audio" / f"{clip.id}.wav", samples, rate)
 
@@ -98,9 +85,7 @@ def like_ntt(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
         {speed: list(map(studio.clip, own)) for speed, own in tests.items()},
     )
     conditions = {speed: all_against_all(by_speaker(enrolled), clips) for speed, clips in tested.items()}
-    corpus = Corpus(
-        "simulated voices", enrolled, [clip for own in tested.values() for clip in own], conditions
-    )
+    corpus = Corpus("simulated voices", enrolled, [clip for own in tested.values() for clip in own], conditions)
     corpus.lexicon = "".join(f"{syllable} {syllable}\n" for syllable in SYLLABLES)
     return corpus, enroll + [take for own in tests.values() for take in own]
 
@@ -109,9 +94,7 @@ def like_sre(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
     """Every call has its own telephone channel, and the background speakers are others."""
 
     def calls(people: range, sessions: range, syllables: int) -> Iterator[Take]:
-        return (
-            Take(who, call, 1, studio.sentence(syllables, who, call)) for who in people for call in sessions
-        )
+        return (Take(who, call, 1, studio.sentence(syllables, who, call)) for who in people for call in sessions)
 
     evaluated = range(speakers)
     takes = {
@@ -122,14 +105,10 @@ def like_sre(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
     }
     clips = {name: list(map(studio.clip, own)) for name, own in takes.items()}
     conditions = {
-        name: all_against_all(
-            by_speaker(clips[name]), clips["test"], lambda model, test: model.gender == test.gender
-        )
+        name: all_against_all(by_speaker(clips[name]), clips["test"], lambda model, test: model.gender == test.gender)
         for name in ("long", "short")
     }
-    corpus = Corpus(
-        "simulated voices", clips["long"] + clips["short"], clips["test"], conditions, clips["train"]
-    )
+    corpus = Corpus("simulated voices", clips["long"] + clips["short"], clips["test"], conditions, clips["train"])
     return corpus, [take for own in takes.values() for take in own]
 
 

@@ -10,9 +10,7 @@ with Command("Train a GMM for each speaker or, with --adapt, adapt HMMs to each.
     command.add_config("conf/gmm.yaml", "the GMMs' size and feature transform")
     command.add_path("--adapt", "the output of train_hmm, whose own config then applies")
     command.add_path("--models", "lines of `model utterance...` (default: one model for each speaker)")
-    command.add_path(
-        "--cohort-data", "features of background speakers (default: the enrolled are the cohort)"
-    )
+    command.add_path("--cohort-data", "features of background speakers (default: the enrolled are the cohort)")
     command.add_path("feature_data", "a data directory of enrolment features")
     command.add_path("dir", "the directory to write")
     args, run = command.parse_step()

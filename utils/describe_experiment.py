@@ -22,19 +22,11 @@ def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
     systems, corpus = experiment.systems.values(), experiment.corpus
     if what == "systems":
         return [
-            (
-                s.name,
-                s.feature_name,
-                s.model_type,
-                shown(s.model_path),
-                shown(s.ubm_path) if s.ubm_path else "-",
-            )
+            (s.name, s.feature_name, s.model_type, shown(s.model_path), shown(s.ubm_path) if s.ubm_path else "-")
             for s in systems
         ]
     if what == "features":
-        needed = {
-            (s.feature_name, name): shown(s.feature_path) for s in systems for name in experiment.sets(s)
-        }
+        needed = {(s.feature_name, name): shown(s.feature_path) for s in systems for name in experiment.sets(s)}
         return [(feature, config, name) for (feature, name), config in needed.items()]
     names: dict[str, Iterable[str]] = {
         "conditions": corpus.conditions,
@@ -49,9 +41,7 @@ def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
 with Command("Print what a setup builds on a work directory's corpus, as tab-separated rows.") as command:
     command.add_path("--setup", "the setup file", required=True)
     command.add_path("work_dir", "a recipe's work directory, after stage 0")
-    command.add_argument(
-        "what", choices=ROWS, help="; ".join(f"{name}: {fields}" for name, fields in ROWS.items())
-    )
+    command.add_argument("what", choices=ROWS, help="; ".join(f"{name}: {fields}" for name, fields in ROWS.items()))
     args = command.parse_args()
     for row in rows(Experiment(args.setup, args.work_dir), args.what):
         print(*row, sep="\t")

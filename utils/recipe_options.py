@@ -11,9 +11,7 @@ from phasevox.pipeline.recipe import Recipe, recipe_command
 LOCK_DESCRIPTOR = 9  # opened by utils/recipe.sh
 
 with Command("Parse a recipe's options, for utils/recipe.sh.") as command:
-    command.add_argument(
-        "action", choices=("variables", "begin"), help="print shell variables, or start the run"
-    )
+    command.add_argument("action", choices=("variables", "begin"), help="print shell variables, or start the run")
     command.add_argument("recipe", choices=RECIPES)
     command.add_path("directory", "the recipe's own")
     command.add_argument("options", nargs=argparse.REMAINDER)

@@ -11,6 +11,4 @@ with Command("Write a data directory with some of another's utterances. Features
     command.add_path("data", "the data directory, which is only read")
     command.add_path("out_data", "the data directory to write")
     args, run = command.parse_step(jobs=False)
-    subset_data(
-        args.data, args.out_data, run, utterances=args.utterances, speakers=args.speakers, gender=args.gender
-    )
+    subset_data(args.data, args.out_data, run, utterances=args.utterances, speakers=args.speakers, gender=args.gender)

@@ -20,30 +20,18 @@ SCRIPT_DIRECTORIES = ("steps", "utils", "local", *(f"egs/{recipe}/local" for rec
 
 def main() -> None:
     root, (name, *arguments) = installed_root(), sys.argv[1:] or ["--help"]
-    scripts = {
-        own: {path.stem: path for path in sorted((root / own).glob("*.py"))} for own in SCRIPT_DIRECTORIES
-    }
+    scripts = {own: {path.stem: path for path in sorted((root / own).glob("*.py"))} for own in SCRIPT_DIRECTORIES}
     steps = {step: path for own in scripts.values() for step, path in own.items()}
     with Command(USAGE, prog="phasevox"):
-        if name in ("-h", "--help") or (
-            name in ("run", "copy", "root") and {"-h", "--help"} & set(arguments[:1])
-        ):
-            print(
-                USAGE,
-                *(f"{own + '/':18}{' '.join(names)}" for own, names in scripts.items() if names),
-                sep="\n",
-            )
+        if name in ("-h", "--help") or (name in ("run", "copy", "root") and {"-h", "--help"} & set(arguments[:1])):
+            print(USAGE, *(f"{own + '/':18}{' '.join(names)}" for own, names in scripts.items() if names), sep="\n")
         elif name == "root":
             print(root)
         elif name in ("run", "copy"):
             if not arguments or arguments[0] not in RECIPES or (name == "copy" and len(arguments) != 2):
                 raise InputError(f"name a recipe{', then a directory' * (name == 'copy')}\n{USAGE}")
             if name == "run":
-                _become(
-                    shutil.which("bash") or "bash",
-                    str(root / "egs" / arguments[0] / "run.sh"),
-                    *arguments[1:],
-                )
+                _become(shutil.which("bash") or "bash", str(root / "egs" / arguments[0] / "run.sh"), *arguments[1:])
             elif arguments[1] in ("-h", "--help"):
                 print(USAGE)
             else:
@@ -63,13 +51,8 @@ def copy_recipe(root: Path, recipe: str, directory: Path) -> None:
     if directory.exists() and any(directory.iterdir()):
         raise InputError(f"{directory}: is not empty; name a new directory")
     ignored = shutil.ignore_patterns("__pycache__")
-    for source, target in (
-        *((own, own) for own in ("conf", "steps", "utils", "local")),
-        (f"egs/{recipe}", "."),
-    ):
-        shutil.copytree(
-            root / source, directory / target, ignore=ignored, dirs_exist_ok=True, copy_function=_copy
-        )
+    for source, target in (*((own, own) for own in ("conf", "steps", "utils", "local")), (f"egs/{recipe}", ".")):
+        shutil.copytree(root / source, directory / target, ignore=ignored, dirs_exist_ok=True, copy_function=_copy)
         (directory / target).chmod(0o755)
     _copy(root / "path.sh", directory / "path.sh")
     for script in (directory / "local").glob("*.py"):  # the recipe's own now lie one level below utils/
@@ -81,6 +64,4 @@ def copy_recipe(root: Path, recipe: str, directory: Path) -> None:
 def _copy(source: str | Path, target: str | Path) -> None:
     """Writable, even from a read-only install."""
     shutil.copyfile(source, target)
-    Path(target).chmod(
-        0o755 if Path(source).suffix in (".py", ".sh") and os.access(source, os.X_OK) else 0o644
-    )
+    Path(target).chmod(0o755 if Path(source).suffix in (".py", ".sh") and os.access(source, os.X_OK) else 0o644)

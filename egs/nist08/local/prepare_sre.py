@@ -24,10 +24,7 @@ def read_sre(release: Release, skip_absent: bool) -> Corpus:
     for name in CONDITIONS:
         if key := release.table(f"NIST_SRE08_{name}.trial.key"):
             conditions[name], models, tests = read_condition(release, name, key, absent)
-            enroll, test = (
-                enroll | {clip.id: clip for clip in models},
-                test | {clip.id: clip for clip in tests},
-            )
+            enroll, test = (enroll | {clip.id: clip for clip in models}, test | {clip.id: clip for clip in tests})
         else:
             notes.append(f"There is no NIST_SRE08_{name}.trial.key, so {name} is not evaluated.")
     if not conditions:
@@ -37,9 +34,7 @@ def read_sre(release: Release, skip_absent: bool) -> Corpus:
     if absent:
         lack = f"{len(absent)} SRE 2008 files are absent ({some(sorted(absent))})"
         if not skip_absent:
-            raise InputError(
-                f"{release.directory}: {lack}; add them, or leave their trials out with --skip-unreadable"
-            )
+            raise InputError(f"{release.directory}: {lack}; add them, or leave their trials out with --skip-unreadable")
         notes.append(f"{lack}, and their trials are left out.")
     train, ubm_utterances, train_notes = read_background(release)
     return Corpus(
@@ -59,21 +54,14 @@ with preparation_command(
 ) as command:
     names = (*CORPUS_NAMES, *TABLES)
     command.add_argument(
-        "--locate",
-        action="append",
-        default=[],
-        metavar="NAME=PATH",
-        help=f"where to find one of {', '.join(names)}",
+        "--locate", action="append", default=[], metavar="NAME=PATH", help=f"where to find one of {', '.join(names)}"
     )
-    command.add_argument(
-        "--skip-unreadable", action="store_true", help="leave out trials whose audio is absent"
-    )
+    command.add_argument("--skip-unreadable", action="store_true", help="leave out trials whose audio is absent")
     args, run = command.parse_step(jobs=False)
     located = {name: Path(path).absolute() for name, _, path in (text.partition("=") for text in args.locate)}
     for name, path in located.items():
         if name not in names or not path.exists():
             raise InputError(
-                f"--locate {name}: "
-                + (f"{path} does not exist" if name in names else suggestion(name, names))
+                f"--locate {name}: " + (f"{path} does not exist" if name in names else suggestion(name, names))
             )
     write_corpus(read_sre(Release(args.corpus_dir, located), args.skip_unreadable), args.data, run)

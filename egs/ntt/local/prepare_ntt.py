@@ -14,14 +14,7 @@ from phasevox.io.datadir import GENDERS
 from phasevox.io.spreadsheet import read_sheet
 from phasevox.io.tree import natural
 from phasevox.pipeline.command import positive, say
-from phasevox.pipeline.corpus import (
-    Clip,
-    Corpus,
-    all_against_all,
-    by_speaker,
-    preparation_command,
-    write_corpus,
-)
+from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command, write_corpus
 
 COLUMNS = {
     "path": ("file", "filename", "file name", "file path", "audio"),
@@ -55,9 +48,7 @@ class Row:
 
 def find_manifest(directory: Path) -> Path:
     found = [
-        path
-        for path in sorted(directory.iterdir())
-        if re.fullmatch(r"manifest\.(csv|tsv|txt)", path.name.lower())
+        path for path in sorted(directory.iterdir()) if re.fullmatch(r"manifest\.(csv|tsv|txt)", path.name.lower())
     ]
     if len(found) != 1:
         raise InputError(
@@ -101,9 +92,7 @@ def parse_row(place: str, cells: Mapping[str, str], directory: Path) -> Row:
     if not (path := directory / cells["path"].replace("\\", "/")).is_file():
         raise InputError(f"{place}: there is no file {path}; paths start at --corpus-dir")
     gender, rate = choice("gender", GENDERS), choice("rate", RATES)
-    return Row(
-        place, path, name("speaker"), gender, name("session"), rate, name("sentence"), cells["transcript"]
-    )
+    return Row(place, path, name("speaker"), gender, name("session"), rate, name("sentence"), cells["transcript"])
 
 
 def enrolment_session(rows: list[Row], chosen: str | None) -> str:
@@ -111,9 +100,7 @@ def enrolment_session(rows: list[Row], chosen: str | None) -> str:
     sessions = sorted({row.session for row in rows}, key=natural)
     if chosen is not None:
         if (name := re.sub(r"[^\w.]+", "_", chosen)) not in sessions:
-            raise InputError(
-                f"--enroll-session: there is no session '{chosen}'; {suggestion(chosen, sessions)}"
-            )
+            raise InputError(f"--enroll-session: there is no session '{chosen}'; {suggestion(chosen, sessions)}")
         return name
     only_normal = set(sessions) - {row.session for row in rows if row.rate != "normal"}
     return only_normal.pop() if len(only_normal) == 1 else sessions[0]
@@ -125,9 +112,7 @@ def first_sentences(rows: Iterable[Row], avoided: set[str]) -> list[Row]:
     for row in sorted(rows, key=lambda row: natural(row.sentence)):
         groups.setdefault((row.speaker, row.session, row.rate), []).append(row)
     return [
-        row
-        for own in groups.values()
-        for row in ([r for r in own if r.sentence not in avoided] or own)[:SENTENCES]
+        row for own in groups.values() for row in ([r for r in own if r.sentence not in avoided] or own)[:SENTENCES]
     ]
 
 
@@ -143,14 +128,10 @@ def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int
     enrolled = {row.sentence for row in enroll}
     test = first_sentences((row for row in rows if row.session != session), enrolled)
     if lacking := sorted({row.speaker for row in rows} - {row.speaker for row in enroll}):
-        raise InputError(
-            f"{manifest}: {some(lacking)} has no normal-rate sentence in session {session}, which enrols"
-        )
+        raise InputError(f"{manifest}: {some(lacking)} has no normal-rate sentence in session {session}, which enrols")
     if not test:
         raise InputError(f"{manifest}: has only the session {session}; the tests must come from others")
-    say(
-        f"session {session} enrols; the protocol uses {len(enroll) + len(test)} of the manifest's {len(rows)} files"
-    )
+    say(f"session {session} enrols; the protocol uses {len(enroll) + len(test)} of the manifest's {len(rows)} files")
 
     headerless = {row.path for row in (*enroll, *test) if not has_header(row.path)}
     big_endian = is_big_endian(sorted(headerless))
@@ -160,9 +141,7 @@ def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int
         )
 
     def clip(row: Row) -> Clip:
-        file = AudioFile(
-            row.path, raw_rate=raw_rate if row.path in headerless else None, big_endian=big_endian
-        )
+        file = AudioFile(row.path, raw_rate=raw_rate if row.path in headerless else None, big_endian=big_endian)
         return Clip(row.id, row.speaker, file.entry(), row.gender, row.transcript)
 
     models, tests = (
@@ -175,23 +154,16 @@ def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int
     ]
     notes *= any(row.sentence in enrolled for row in test)
     return Corpus(
-        "the NTT database",
-        models,
-        [own for clips in tests.values() for own in clips],
-        conditions,
-        notes=notes,
+        "the NTT database", models, [own for clips in tests.values() for own in clips], conditions, notes=notes
     )
 
 
 with preparation_command(
-    "Prepare the NTT database from a manifest, in the 2009 paper's protocol.",
-    corpus_dir="where its paths start",
+    "Prepare the NTT database from a manifest, in the 2009 paper's protocol.", corpus_dir="where its paths start"
 ) as command:
     command.add_path("--manifest", f"a table of {', '.join(COLUMNS)} (default: manifest.csv in --corpus-dir)")
     command.add_argument("--enroll-session", help="the session that enrols (default: the first)")
-    command.add_argument(
-        "--raw-rate", type=positive, default=16000, help="of headerless audio (default: 16000)"
-    )
+    command.add_argument("--raw-rate", type=positive, default=16000, help="of headerless audio (default: 16000)")
     args, run = command.parse_step(jobs=False)
     manifest = args.manifest or find_manifest(args.corpus_dir)
     write_corpus(read_ntt(args.corpus_dir, manifest, args.enroll_session, args.raw_rate), args.data, run)

@@ -29,8 +29,7 @@ class Cepstral(Feature, frozen=True):
     def __post_init__(self) -> None:
         if not 1 - self.keep_c0 < self.num_ceps <= self.num_mel_bins:
             raise InputError(
-                f"num_ceps ({self.num_ceps}) must leave a coefficient and not exceed "
-                f"num_mel_bins ({self.num_mel_bins})"
+                f"num_ceps ({self.num_ceps}) must leave a coefficient and not exceed num_mel_bins ({self.num_mel_bins})"
             )
         if not self.low_freq < self.top_freq <= self.sample_rate / 2:
             raise InputError(
@@ -39,8 +38,7 @@ class Cepstral(Feature, frozen=True):
             )
         if not filter_bank(self).any(axis=0).all():
             raise InputError(
-                f"num_mel_bins ({self.num_mel_bins}) leaves a filter with no DFT bin; "
-                "use fewer, or a longer window"
+                f"num_mel_bins ({self.num_mel_bins}) leaves a filter with no DFT bin; use fewer, or a longer window"
             )
 
     @property

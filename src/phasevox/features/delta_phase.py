@@ -52,8 +52,6 @@ def _absolute_advance(spectra: Array, steady: Array, radians: Array) -> None:
             s = t * t
             # arctan t on [0, 1]: a least-squares odd polynomial, within 1e-6 radians.
             p = f(0.07981017) + s * (f(-0.03372501) + s * f(0.00684231))
-            angle = t * (
-                f(0.99999663) + s * (f(-0.33318301) + s * (f(0.198132) + s * (f(-0.13247467) + s * p)))
-            )
+            angle = t * (f(0.99999663) + s * (f(-0.33318301) + s * (f(0.198132) + s * (f(-0.13247467) + s * p))))
             angle = f(np.pi / 2) - angle if y > x else angle
             radians[m, k] = f(np.pi) - angle if z.real < 0 else angle

@@ -32,9 +32,7 @@ class RelativePhase(Feature, frozen=True, tag="relative_phase"):
         if not self.first_bin <= self.last_bin <= self.dft_samples // 2:
             raise InputError(f"first_bin and last_bin must rise within 1 to {self.dft_samples // 2}")
         if self.window_samples > self.dft_samples:
-            raise InputError(
-                f"window_samples ({self.window_samples}) exceeds dft_samples ({self.dft_samples})"
-            )
+            raise InputError(f"window_samples ({self.window_samples}) exceeds dft_samples ({self.dft_samples})")
         if self.base_hz >= self.sample_rate / 2:
             raise InputError(f"base_hz must lie below half the sample_rate ({self.sample_rate / 2:g} Hz)")
 

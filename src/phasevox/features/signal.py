@@ -12,6 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from phasevox.compute import Array
+from phasevox.errors import InputError
+
+MAX_PHASES = 2**22  # up × down; every standard pair of rates is far below it
 
 
 class Signal(Protocol):
@@ -53,6 +56,8 @@ class Downsampled:
     def __init__(self, source: Signal, source_rate: int, rate: int) -> None:
         common = math.gcd(source_rate, rate)
         self.source, self.up, self.down = source, rate // common, source_rate // common
+        if self.up * self.down > MAX_PHASES:
+            raise InputError(f"its rate of {source_rate} Hz has no simple ratio to {rate} Hz; resample it first")
 
     def __len__(self) -> int:
         return -(-len(self.source) * self.up // self.down)

@@ -45,10 +45,7 @@ def add_deltas(static: Array, order: int, window: int) -> Array:
     orders = [static]
     for _ in range(order):
         rows = len(level) - 2 * window
-        steps = [
-            j / scale * (level[window + j :][:rows] - level[window - j :][:rows])
-            for j in range(1, window + 1)
-        ]
+        steps = [j / scale * (level[window + j :][:rows] - level[window - j :][:rows]) for j in range(1, window + 1)]
         level = functools.reduce(np.add, steps)
         reach -= window
         orders.append(level[reach : reach + count])
@@ -100,7 +97,5 @@ def _warp_columns(columns: Array, starts: Array, quantiles: Array, warped: Array
             value, neighbours = columns[d, t], columns[d, starts[t] : starts[t] + window]
             half_ranks = np.int32(0)
             for i in range(window):
-                half_ranks = np.int32(
-                    half_ranks + np.int32(neighbours[i] < value) + np.int32(neighbours[i] <= value)
-                )
+                half_ranks = np.int32(half_ranks + np.int32(neighbours[i] < value) + np.int32(neighbours[i] <= value))
             warped[t, d] = quantiles[half_ranks - 1]

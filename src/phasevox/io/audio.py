@@ -21,16 +21,7 @@ from phasevox.io.audio_source import NEEDS_FFMPEG, AudioFile, parse_entry
 from phasevox.io.pipes import run_pipe
 
 MAX_HOURS = 24
-LOSSY = {
-    "MPEG_LAYER_I",
-    "MPEG_LAYER_II",
-    "MPEG_LAYER_III",
-    "VORBIS",
-    "OPUS",
-    "GSM610",
-    "IMA_ADPCM",
-    "MS_ADPCM",
-}
+LOSSY = {"MPEG_LAYER_I", "MPEG_LAYER_II", "MPEG_LAYER_III", "VORBIS", "OPUS", "GSM610", "IMA_ADPCM", "MS_ADPCM"}
 PLACEHOLDER_SIZE = 0x7FFF0000  # a writer that cannot seek declares this much WAV data or more, or none
 UNKNOWN_LENGTH = 2**62  # libsndfile's count for a stream whose header has none is larger still
 
@@ -79,14 +70,10 @@ def open_audio(entry: str, channel: int | None = None) -> Iterator[Recording]:
                     endian = "BIG" if source.big_endian else "LITTLE"
                     raw = {"format": "RAW", "subtype": "PCM_16", "channels": 1, "endian": endian}
             rate = source.raw_rate if isinstance(source, AudioFile) else None
-            sound = stack.enter_context(
-                _open_sound(file if raw else _checked(file, stack), samplerate=rate, **raw)
-            )
+            sound = stack.enter_context(_open_sound(file if raw else _checked(file, stack), samplerate=rate, **raw))
             lossy |= sound.subtype in LOSSY
             if sound.subtype in LOSSY or sound.frames > UNKNOWN_LENGTH:
-                sound = stack.enter_context(
-                    _open_sound(_decoded(sound, stack.enter_context(tempfile.TemporaryFile())))
-                )
+                sound = stack.enter_context(_open_sound(_decoded(sound, stack.enter_context(tempfile.TemporaryFile()))))
             yield Recording(sound, channel, lossy=lossy)
         except soundfile.LibsndfileError as error:
             raise InputError(f"it is not audio, or is damaged or cut short ({error.error_string})") from None
@@ -106,9 +93,7 @@ def duration(entry: str) -> float:
 def is_big_endian(headerless: Sequence[Path]) -> bool:
     """The byte order of 16-bit PCM files: read the wrong way round, speech turns into loud noise."""
     content = b"".join(path.read_bytes()[: path.stat().st_size & ~1] for path in headerless[:8])
-    big, little = (
-        np.abs(np.diff(np.frombuffer(content, order).astype(float))).sum() for order in (">i2", "<i2")
-    )
+    big, little = (np.abs(np.diff(np.frombuffer(content, order).astype(float))).sum() for order in (">i2", "<i2"))
     return bool(big < little)
 
 
@@ -127,9 +112,7 @@ def _open_sound(file: BinaryIO, **options: Any) -> Any:
 
 def _through_ffmpeg(source: AudioFile) -> BinaryIO:
     if not shutil.which("ffmpeg"):
-        raise InputError(
-            f"{source.path.suffix} audio needs the ffmpeg program; install it, or convert the file to WAV"
-        )
+        raise InputError(f"{source.path.suffix} audio needs the ffmpeg program; install it, or convert the file to WAV")
     return run_pipe(
         shlex.join(["ffmpeg", "-v", "error", "-xerror", "-i", str(source.path.absolute()), "-f", "wav", "-"])
     )
@@ -152,8 +135,7 @@ def _checked(file: BinaryIO, stack: ExitStack) -> BinaryIO:
         elif (
             declared
             or start == size
-            or struct.unpack("<I", magic[4:8])[0] + 8 == size > start + 8
-            and _at_chunk(file)
+            or (struct.unpack("<I", magic[4:8])[0] + 8 == size > start + 8 and _at_chunk(file))
         ):
             break
         else:
@@ -185,9 +167,7 @@ def _checked_sphere(file: BinaryIO, size: int, stack: ExitStack) -> BinaryIO:
         file.seek(0)
         wav = desphere.transcode_bytes(file.read())
     except desphere.DesphereError as error:
-        raise InputError(
-            f"its SPHERE data cannot be decoded ({error}); convert it to WAV with sph2pipe"
-        ) from None
+        raise InputError(f"its SPHERE data cannot be decoded ({error}); convert it to WAV with sph2pipe") from None
     if (found := soundfile.info(io.BytesIO(wav)).frames) < header.sample_count:
         raise _cut_short(header.sample_count, found, "samples")
     copy = stack.enter_context(tempfile.TemporaryFile())

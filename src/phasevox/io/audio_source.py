@@ -31,7 +31,7 @@ AUDIO_SUFFIXES = {
 PLAIN_WORDS = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\.|[^'"\\$`|&;<>(){}*?\[~#])*+""")
 WORD = r"(?P<path>[^\0-][^\0]*)"
 COMMANDS = [  # matched against the words, joined by NUL
-    re.compile(pattern.replace(" ", r"\0"))
+    re.compile(pattern.replace(" ", "\0"))
     for pattern in (
         rf"flac(?= [^\0])(?: (?:-[cds]+|--stdout|--decode|--silent|--totally-silent))+ {WORD}",
         rf"sph2pipe(?: (?:-f (?:wav|rif)|-p|-c (?P<channel>[12])))+ {WORD}",
@@ -53,9 +53,7 @@ class AudioFile:
         """A wav.scp entry that Kaldi can read too. The file's name is always quoted."""
         path, suffix = str(self.path.absolute()), self.path.suffix.lower()
         if re.search(r"[\r\n\ud800-\udfff]", path):
-            raise InputError(
-                f"{path!a}: a Kaldi list cannot hold a line break or bytes that are not UTF-8; rename it"
-            )
+            raise InputError(f"{path!a}: a Kaldi list cannot hold a line break or bytes that are not UTF-8; rename it")
         channel = str(self.channel)
         if suffix == ".wav" and not self.channel and not self.raw_rate:
             return path
@@ -67,11 +65,7 @@ class AudioFile:
             pan = ["-af", f"pan=mono|c0=c{self.channel - 1}"] if self.channel else []
             words = ["ffmpeg", "-v", "error", "-i", path, *pan, "-f", "wav", "-"]
         else:
-            raw = (
-                f"-t raw -r {self.raw_rate} -e signed -b 16 -c 1 -{'LB'[self.big_endian]}"
-                if self.raw_rate
-                else ""
-            )
+            raw = f"-t raw -r {self.raw_rate} -e signed -b 16 -c 1 -{'LB'[self.big_endian]}" if self.raw_rate else ""
             words = [
                 "sox",
                 *raw.split(),
@@ -99,9 +93,7 @@ def parse_entry(entry: str) -> AudioFile | str:
                 parts = match.groupdict()
                 channel = int(parts["index"]) + 1 if parts.get("index") else int(parts.get("channel") or 0)
                 rate = int(parts.get("rate") or 0)
-                return AudioFile(
-                    Path(parts["path"]), channel or None, rate or None, parts.get("order") == "B"
-                )
+                return AudioFile(Path(parts["path"]), channel or None, rate or None, parts.get("order") == "B")
     return command
 
 
@@ -119,6 +111,4 @@ def files_read(entry: str) -> list[Path]:
 
 
 def _words(command: str) -> list[str]:
-    return (
-        shlex.split(command) if re.search(r"""['"\\]|[^ -~]""", command) else command.split()
-    )  # shlex is slow
+    return shlex.split(command) if re.search(r"""['"\\]|[^ -~]""", command) else command.split()  # shlex is slow

@@ -65,10 +65,7 @@ def keys_in_use(lists: Lists, utterances: Iterable[str]) -> dict[str, set[str]]:
 def format_lists(lists: Lists, utterances: Iterable[str] | None = None) -> dict[str, str]:
     """The files of a data directory that holds these utterances (by default all), with spk2utt rebuilt."""
     keys = keys_in_use(lists, lists["utt2spk"] if utterances is None else utterances)
-    kept = {
-        name: {key: table[key] for key in keys[keyed_by(name)] if key in table}
-        for name, table in lists.items()
-    }
+    kept = {name: {key: table[key] for key in keys[keyed_by(name)] if key in table} for name, table in lists.items()}
     kept["spk2utt"] = {speaker: " ".join(own) for speaker, own in group_by_speaker(kept["utt2spk"]).items()}
     return {name: format_table(table) for name, table in kept.items()}
 
@@ -139,7 +136,5 @@ class DataDir:
         if (spk2gender := lists.get("spk2gender")) is not None:
             for speaker, gender in spk2gender.items():
                 if gender.lower() not in GENDERS:
-                    raise InputError(
-                        f"{spk2gender.place(speaker)}: the gender must be m or f, not '{gender}'"
-                    )
+                    raise InputError(f"{spk2gender.place(speaker)}: the gender must be m or f, not '{gender}'")
                 spk2gender[speaker] = GENDERS[gender.lower()]

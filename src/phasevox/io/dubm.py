@@ -14,9 +14,7 @@ PARTS = (b"<GCONSTS>", b"<WEIGHTS>", b"<MEANS_INVVARS>", b"<INV_VARS>")
 
 def write_dubm(path: Path, gmm: Gmm) -> None:
     precisions = 1 / gmm.variances
-    constants = (
-        np.log(gmm.weights) - (np.log(2 * np.pi * gmm.variances) + gmm.means**2 * precisions).sum(axis=1) / 2
-    )
+    constants = np.log(gmm.weights) - (np.log(2 * np.pi * gmm.variances) + gmm.means**2 * precisions).sum(axis=1) / 2
     with path.open("wb") as file:
         file.write(b"\0B<DiagGMM> ")
         for token, values in zip(PARTS, (constants, gmm.weights, gmm.means * precisions, precisions)):

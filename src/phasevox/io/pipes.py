@@ -13,7 +13,7 @@ MAX_PIPE_GIB = 32
 
 def run_pipe(command: str) -> BinaryIO:
     """The command's whole output, in a temporary file, once it has succeeded."""
-    output = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+    output = tempfile.TemporaryFile()
     script = f"ulimit -f {MAX_PIPE_GIB * 2**20} 2>/dev/null; {command}"
     done = subprocess.run(
         [shutil.which("bash") or "bash", "-o", "pipefail", "-c", script],

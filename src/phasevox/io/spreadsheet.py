@@ -25,9 +25,7 @@ def read_sheet(
     start, delimiter, header = _find_header(lines, headings)
     place, required = f"{path}:{start + 1}", [name for name in columns if name not in optional]
     if missing := [name for name in required if name not in header]:
-        raise InputError(
-            f"{place}: the header has no column for {', '.join(missing)}; it needs {', '.join(required)}"
-        )
+        raise InputError(f"{place}: the header has no column for {', '.join(missing)}; it needs {', '.join(required)}")
     if repeated := [name for name in columns if header.count(name) > 1]:
         raise InputError(f"{place}: two columns could be the {repeated[0]}; rename one")
     reader, number = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True), start + 2
@@ -61,12 +59,8 @@ def _find_header(lines: Sequence[str], headings: Mapping[str, str]) -> tuple[int
         (
             start,
             delimiter,
-            _named(
-                next(csv.reader([line[:10000]], delimiter=delimiter, skipinitialspace=True), []), headings
-            ),
+            _named(next(csv.reader([line[:10000]], delimiter=delimiter, skipinitialspace=True), []), headings),
         )
-        for (start, line), delimiter in itertools.product(
-            enumerate(lines[:HEADER_WITHIN] or [""]), DELIMITERS
-        )
+        for (start, line), delimiter in itertools.product(enumerate(lines[:HEADER_WITHIN] or [""]), DELIMITERS)
     ]
     return max(candidates, key=lambda candidate: len(set(candidate[2]) - {""}))

@@ -20,9 +20,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def too_long(path: Path, number: int) -> InputError:
-    return InputError(
-        f"{path}:{number}: the line passes the limit of {MAX_LINE} characters; is this the right file?"
-    )
+    return InputError(f"{path}:{number}: the line passes the limit of {MAX_LINE} characters; is this the right file?")
 
 
 def raw_lines(path: Path) -> Iterator[str]:
@@ -47,7 +45,7 @@ class Table(dict[str, str]):
         repeats : whether a line may be there twice, if it says the same both times."""
         self.path = path
         self.lines: dict[str, int] = {}
-        fields, entries = len(form.split()), {}
+        fields, entries = len(form.split()), dict[str, str]()
         least, most = fields - form.endswith("]"), float("inf") if "..." in form else fields
         for number, line in read_lines(path):
             key, *rest = line.split(maxsplit=1)
@@ -55,9 +53,7 @@ class Table(dict[str, str]):
             if not least <= found <= most:
                 raise InputError(f"{path}:{number}: expected `{form}`, but found `{line[:200]}`")
             if key in entries and not (repeats and entries[key] == "".join(rest)):
-                raise InputError(
-                    f"{path}:{number}: {key} is already on line {self.lines[key]}; keep one of them"
-                )
+                raise InputError(f"{path}:{number}: {key} is already on line {self.lines[key]}; keep one of them")
             entries[key], self.lines[key] = "".join(rest), number
         super().__init__(sorted(entries.items()))
 

@@ -20,6 +20,5 @@ def files_under(directory: Path, above: frozenset[Path] = frozenset()) -> Iterat
 def natural(name: object) -> list[tuple[int, int | str]]:
     """A sort key that puts take2 before take10, and 1990.9 before 1990.12."""
     return [
-        (0, int(part)) if part.isdecimal() else (1, part.casefold())
-        for part in re.split(r"([0-9]{1,18})", str(name))
+        (0, int(part)) if part.isdecimal() else (1, part.casefold()) for part in re.split(r"([0-9]{1,18})", str(name))
     ]

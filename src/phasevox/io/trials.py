@@ -27,9 +27,7 @@ def read_trials(path: Path) -> Trials:
         known = {word: LABELS.get(word.lower(), np.nan) for word in set(words)}
         return np.fromiter(map(known.__getitem__, words), float, len(words))
 
-    pairs, values = _read_pairs(
-        path, "target|nontarget", labels, "is neither `target` nor `nontarget`", extra=True
-    )
+    pairs, values = _read_pairs(path, "target|nontarget", labels, "is neither `target` nor `nontarget`", extra=True)
     return Trials(pairs.models, pairs.tests, pairs.model, pairs.test, values == 1)
 
 
@@ -59,9 +57,7 @@ def scores_of(trials: Pairs, trials_path: Path, path: Path) -> Array:
     return scores[at]
 
 
-def require_known(
-    pairs: Pairs, path: Path, side: Literal["model", "test"], known: Container[str], where: Path
-) -> None:
+def require_known(pairs: Pairs, path: Path, side: Literal["model", "test"], known: Container[str], where: Path) -> None:
     names, codes = (pairs.models, pairs.model) if side == "model" else (pairs.tests, pairs.test)
     if missing := [name for name in names if name not in known]:
         first = pairs.name(int(np.argmax(codes == names.index(missing[0]))))
@@ -79,15 +75,11 @@ def format_pairs(pairs: Pairs, values: Array, layout: str) -> Iterator[str]:
     models, tests = np.array(pairs.models, object), np.array(pairs.tests, object)
     for block in blocks(len(pairs), 2**16):
         fields = zip(models[pairs.model[block]], tests[pairs.test[block]], values[block].tolist())
-        yield (f"%s %s {layout}\n" * (block.stop - block.start)) % tuple(
-            itertools.chain.from_iterable(fields)
-        )
+        yield (f"%s %s {layout}\n" * (block.stop - block.start)) % tuple(itertools.chain.from_iterable(fields))
 
 
 def format_trials(trials: Trials) -> str:
-    return "".join(
-        format_pairs(trials, np.array(["nontarget", "target"], object)[trials.is_target.astype(int)], "%s")
-    )
+    return "".join(format_pairs(trials, np.array(["nontarget", "target"], object)[trials.is_target.astype(int)], "%s"))
 
 
 def write_scores(path: Path, pairs: Pairs, scores: Array) -> None:
@@ -104,9 +96,7 @@ def _read_pairs(
         values = convert(words)
         if bad_word is None and not np.isfinite(values).all():
             bad_word = words[int(np.isfinite(values).argmin())].decode()[:60]
-        codes = [
-            np.fromiter(map(index.__getitem__, own), np.int32, len(own)) for index, own in zip(indexes, keys)
-        ]
+        codes = [np.fromiter(map(index.__getitem__, own), np.int32, len(own)) for index, own in zip(indexes, keys)]
         chunks.append((lines, values, *codes))
     if not indexes[0]:
         raise InputError(f"{path}: is empty")
@@ -114,9 +104,7 @@ def _read_pairs(
     del chunks
     if bad_word is not None:
         bad = lines[~np.isfinite(values)]
-        raise InputError(
-            f"{path}:{bad[0]}: '{bad_word}' {complaint} ({len(bad)} of {len(lines)} lines are affected)"
-        )
+        raise InputError(f"{path}:{bad[0]}: '{bad_word}' {complaint} ({len(bad)} of {len(lines)} lines are affected)")
 
     (models, model), (tests, test) = _sorted_names(indexes[0], model), _sorted_names(indexes[1], test)
     order = np.argsort(model.astype(np.int64) * len(tests) + test)
@@ -132,9 +120,7 @@ def _read_pairs(
 
 def _sorted_names(index: dict[bytes, int], codes: Array) -> tuple[list[str], Array]:
     names = sorted(index)
-    return [name.decode() for name in names], np.argsort([index[name] for name in names]).astype(np.int32)[
-        codes
-    ]
+    return [name.decode() for name in names], np.argsort([index[name] for name in names]).astype(np.int32)[codes]
 
 
 def _columns(path: Path, form: str, extra: bool) -> Iterator[tuple[Array, list[list[bytes]]]]:

@@ -37,14 +37,10 @@ def single_gaussian(frames: Array, training: Training) -> Gmm:
     """The Gaussian of all the frames, from which mixtures grow and take their variance floor."""
     variances = frames.var(axis=0, dtype=np.float64) if len(frames) else np.zeros(1)
     if not variances.any():
-        raise InputError(
-            f"its {len(frames)} frames do not vary, so no Gaussian can be fitted; give more speech"
-        )
+        raise InputError(f"its {len(frames)} frames do not vary, so no Gaussian can be fitted; give more speech")
     # A constant dimension gets a fixed variance, so that it adds the same to every model's score.
     training.repairs["constant dimensions given unit variance"] += int((variances == 0).sum())
-    return Gmm(
-        np.ones(1), frames.mean(axis=0, dtype=np.float64)[None], np.where(variances, variances, 1)[None]
-    )
+    return Gmm(np.ones(1), frames.mean(axis=0, dtype=np.float64)[None], np.where(variances, variances, 1)[None])
 
 
 def train_gmm(frames: Array, settings: MixtureSettings, training: Training, threads: int = 1) -> Gmm:
@@ -56,9 +52,7 @@ def train_gmm(frames: Array, settings: MixtureSettings, training: Training, thre
     while gmm.size < size:
         gmm = grow(gmm, min(2 * gmm.size, size))
         full = gmm.size == size
-        sample = (
-            frames if full else frames[:: max(1, len(frames) // (GROWTH_FRAMES_PER_COMPONENT * gmm.size))]
-        )
+        sample = frames if full else frames[:: max(1, len(frames) // (GROWTH_FRAMES_PER_COMPONENT * gmm.size))]
         for _ in range(settings.iterations if full else settings.iterations_per_split):
             statistics = accumulate(gmm, sample, threads=threads)
             training.on_iteration(f"{gmm.size} components", statistics.log_likelihood / len(sample))

@@ -45,9 +45,7 @@ class Hmm:
 
     def with_means(self, means: Array) -> "Hmm":
         parts = np.split(means.astype(np.float64), self.bank.bounds[1:-1])
-        return Hmm(
-            self.stay, [dataclasses.replace(state, means=own) for state, own in zip(self.states, parts)]
-        )
+        return Hmm(self.stay, [dataclasses.replace(state, means=own) for state, own in zip(self.states, parts)])
 
     def align(self, frames: Array, network: Network | None = None) -> tuple[Array, Array]:
         """Each frame's state on the best path, by default of the free loop, and its log-likelihood there."""
@@ -70,11 +68,7 @@ class Hmm:
         frame, state, weight, stays, totals = zip(*threaded(occupy, utterances, threads))
         starts = np.cumsum([0, *(len(frames) for frames, _ in utterances)])
         rows = np.concatenate([own + start for own, start in zip(frame, starts)])
-        frames, states, weights = (
-            np.vstack([f for f, _ in utterances]),
-            np.concatenate(state),
-            np.concatenate(weight),
-        )
+        frames, states, weights = (np.vstack([f for f, _ in utterances]), np.concatenate(state), np.concatenate(weight))
         by_state = np.split(
             np.argsort(states, kind="stable"), np.cumsum(np.bincount(states, minlength=len(self.states)))
         )
@@ -83,5 +77,5 @@ class Hmm:
             return accumulate(self.states[index], frames[rows[by_state[index]]], weights[by_state[index]])
 
         return Expectations(
-            list(threaded(of_state, range(len(self.states)), threads)), sum(stays), sum(totals)
+            list(threaded(of_state, range(len(self.states)), threads)), np.sum(stays, axis=0), sum(totals)
         )

@@ -36,9 +36,7 @@ def train_hmm(
             training.on_iteration(f"{hmm.bank.bounds[-1]} Gaussians", expected.log_likelihood / len(frames))
             counts = np.array([state.counts.sum() for state in expected.states])
             seen = counts >= MIN_STATE_FRAMES
-            stay = np.where(
-                seen, np.clip(expected.stays / np.maximum(counts, 1), 0.01, 0.99), hmm.stay.ravel()
-            )
+            stay = np.where(seen, np.clip(expected.stays / np.maximum(counts, 1), 0.01, 0.99), hmm.stay.ravel())
             states = [
                 reestimate(state, statistics, floor, training) if enough else state
                 for state, statistics, enough in zip(hmm.states, expected.states, seen)
@@ -47,9 +45,7 @@ def train_hmm(
         supported = np.minimum(counts // settings.min_frames_per_component, settings.components).astype(int)
         if all(state.size >= size for state, size in zip(hmm.states, supported)):
             break
-        hmm = Hmm(
-            hmm.stay, [grow(state, min(2 * state.size, size)) for state, size in zip(hmm.states, supported)]
-        )
+        hmm = Hmm(hmm.stay, [grow(state, min(2 * state.size, size)) for state, size in zip(hmm.states, supported)])
         iterations = settings.iterations_per_split
     return hmm
 
@@ -57,6 +53,4 @@ def train_hmm(
 def adapt_hmm(prior: Hmm, utterances: Sequence[Transcribed], relevance: float) -> Hmm:
     """MAP adaptation of every state's means to one speaker."""
     expected = prior.expectations(utterances)
-    return Hmm(
-        prior.stay, [adapt_means(state, own, relevance) for state, own in zip(prior.states, expected.states)]
-    )
+    return Hmm(prior.stay, [adapt_means(state, own, relevance) for state, own in zip(prior.states, expected.states)])

@@ -1,6 +1,7 @@
 """Training V, then U, then D, each by EM with minimum-divergence steps (Kenny et al., 2008)."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +15,16 @@ from phasevox.settings import Count, Natural, NonNegative, Positive, Settings
 BATCH = 256  # rows of statistics: enough for efficient products, and under 100 MB at rank 400
 HELD_OUT = 5  # one speaker in this many is kept out of V, to train D
 
-Speakers = Sequence[Sequence[Array]]  # [N | F] of each speaker's recordings, which may be read lazily
+
+class Speaker(Protocol):
+    """[N | F] of each of a speaker's recordings, which may be read anew each time."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Array]: ...
+
+
+Speakers = Sequence[Speaker]
 
 
 class JfaTraining(Settings, frozen=True):
@@ -27,11 +37,11 @@ class JfaTraining(Settings, frozen=True):
     seed: Natural = 0
 
 
-def batches(speakers: Iterable[Sequence[Array]], deviations: Array) -> Iterator[Recordings]:
+def batches(speakers: Iterable[Speaker], deviations: Array) -> Iterator[Recordings]:
     """Whole speakers, about BATCH recordings at a time."""
-    batch: list[Sequence[Array]] = []
+    batch: list[list[Array]] = []
     for speaker in speakers:
-        batch.append(speaker)
+        batch.append(list(speaker))
         if sum(map(len, batch)) >= BATCH:
             yield Recordings.of(batch, deviations)
             batch = []
@@ -75,9 +85,7 @@ def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, trai
 
     jfa = Jfa(voices, channels, residual)
     for _ in range(settings.residual_iterations if held_out else 0):
-        jfa, objective = improve_residual(
-            jfa, batches((speakers[index] for index in held_out), deviations), settings
-        )
+        jfa, objective = improve_residual(jfa, batches((speakers[index] for index in held_out), deviations), settings)
         training.on_iteration("D", objective)
     return jfa
 
@@ -101,9 +109,7 @@ def channel_statistics(
     for batch in batches(speakers, deviations):
         totals, offsets = batch.pooled(batch.counts), y[done : done + len(batch.sizes)] @ voices.basis
         offsets += (
-            residual
-            * residual_gain(residual, totals)
-            * (batch.pooled(batch.first) - per_gaussian(totals, offsets))
+            residual * residual_gain(residual, totals) * (batch.pooled(batch.first) - per_gaussian(totals, offsets))
         )
         done += len(batch.sizes)
         yield batch.counts, batch.first - per_gaussian(batch.counts, batch.spread(offsets))
@@ -116,14 +122,18 @@ def improve_residual(jfa: Jfa, speakers: Iterable[Recordings], settings: JfaTrai
     objective = frames = items = 0.0
     for batch in speakers:
         y, x, z = jfa.factors(batch)
-        left = batch.pooled(batch.first - per_gaussian(batch.counts, jfa.offsets(batch, y, x)))
+        offsets = jfa.offsets(batch, y, x)
+        unexplained = batch.first - per_gaussian(batch.counts, offsets)
+        left = batch.pooled(unexplained)
         counts = per_gaussian(batch.pooled(batch.counts), np.ones_like(z))
         precisions = 1 + counts * d**2
         moments = 1 / precisions + z**2
         weighted_moments += (counts * moments).sum(axis=0)
         cross += (z * left).sum(axis=0)
         prior += moments.sum(axis=0)
-        objective += 0.5 * np.sum(precisions * z**2 - np.log(precisions), dtype=np.float64)
+        # ln p(F, y, x) with z integrated out, above the UBM's.
+        terms = offsets * (batch.first + unexplained), -(y**2), -(x**2), precisions * z**2 - np.log(precisions)
+        objective += 0.5 * sum(term.sum(dtype=np.float64) for term in terms)
         frames, items = frames + batch.counts.sum(dtype=np.float64), items + len(z)
     # One frame's worth of the old D keeps a Gaussian that these speakers never visited as it was.
     likeliest = (cross + d) / (weighted_moments + 1)

@@ -36,9 +36,7 @@ def accumulate(
     """The statistics of (T, D) frames, each optionally weighted by its probability of belonging here."""
     frame_weights = np.ones(len(frames), np.float32) if weights is None else weights.astype(np.float32)
     tasks = list(blocks(len(frames), FRAMES_PER_TASK)) or [slice(0, 0)]
-    parts = threaded(
-        lambda task: _accumulate(gmm, frames[task], frame_weights[task], second_order), tasks, threads
-    )
+    parts = threaded(lambda task: _accumulate(gmm, frames[task], frame_weights[task], second_order), tasks, threads)
     return functools.reduce(operator.add, parts)
 
 

@@ -62,9 +62,7 @@ class Subspace:
     def solve(self, factors: Array, vectors: Array) -> Array:
         """L⁻¹b for each factorised L and row b."""
         spftrs = _lapack().spftrs
-        return np.array(
-            [spftrs(self.rank, factor, b[:, None])[0][:, 0] for factor, b in zip(factors, vectors)]
-        )
+        return np.array([spftrs(self.rank, factor, b[:, None])[0][:, 0] for factor, b in zip(factors, vectors)])
 
     def posterior_means(self, counts: Array, first: Array) -> Array:
         """E[w] = L⁻¹·W·F, as (B, R)."""

@@ -104,9 +104,7 @@ def _forward_backward(
             too_late = states + frames_to_end[target[arc]] - (frames - t)
             for state in range(states):
                 staying = before[arc, state] * stay[own, state]
-                now[arc, state] = (
-                    (arriving + staying) * likelihoods[t, own * states + state] * (state >= too_late)
-                )
+                now[arc, state] = (arriving + staying) * likelihoods[t, own * states + state] * (state >= too_late)
                 scale += now[arc, state]
                 arriving = before[arc, state] - staying
         total += np.log(scale)
@@ -158,14 +156,7 @@ def viterbi(network: Network, stay: Array, emissions: Array) -> tuple[Array, flo
 
 @kernel
 def _viterbi(
-    unit: Array,
-    source: Array,
-    target: Array,
-    entry: Array,
-    stay: Array,
-    leave: Array,
-    emissions: Array,
-    path: Array,
+    unit: Array, source: Array, target: Array, entry: Array, stay: Array, leave: Array, emissions: Array, path: Array
 ) -> float:
     frames, arcs, states, junctions = len(emissions), len(unit), stay.shape[1], target.max() + 1
     best, passing = np.full((arcs, states), NEVER), np.full(junctions, NEVER)

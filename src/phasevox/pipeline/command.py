@@ -67,12 +67,8 @@ class Command(argparse.ArgumentParser):
     def parse_step(self, *, jobs: bool = True) -> tuple[argparse.Namespace, Run]:
         """Parse the command line of a step that writes a directory, adding the options that all have."""
         if jobs:
-            self.add_argument(
-                "--nj", type=positive, default=cores(), help="number of jobs (default: the cores here)"
-            )
-            self.add_argument(
-                "--cmd", default="local", help="local (the default), slurm, or a runner such as run.pl"
-            )
+            self.add_argument("--nj", type=positive, default=cores(), help="number of jobs (default: the cores here)")
+            self.add_argument("--cmd", default="local", help="local (the default), slurm, or a runner such as run.pl")
         self.add_argument("--force", action="store_true", help="do the work even if the output is up to date")
         args = self.parse_args()
         force = args.force or bool(os.environ.get("PHASEVOX_FORCE"))

@@ -38,9 +38,7 @@ def _read_with_base(path: Path, depth: int) -> tuple[dict[str, Any], Places]:
     if "base" not in values:
         return values, places
     if depth == MAX_DEPTH:
-        raise InputError(
-            f"{places['base',]}: `base` leads round in a circle, or past the limit of {MAX_DEPTH} files"
-        )
+        raise InputError(f"{places['base',]}: `base` leads round in a circle, or past the limit of {MAX_DEPTH} files")
     inherited, inherited_places = _read_with_base(find_config(str(values.pop("base")), path), depth + 1)
     for key, value in values.items():
         both = isinstance(value, dict) and isinstance(inherited.get(key), dict)
@@ -76,14 +74,14 @@ def _check_size(path: Path, text: str) -> None:
     for event in yaml.parse(text):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         aliases += isinstance(event, yaml.AliasEvent)
-        if depth > MAX_DEPTH or aliases > MAX_ALIASES:
+        if (depth > MAX_DEPTH or aliases > MAX_ALIASES) and event.start_mark:
             raise InputError(
                 f"{path}:{event.start_mark.line + 1}: passes the limit of {MAX_DEPTH} levels of nesting "
                 f"or {MAX_ALIASES} aliases"
             )
 
 
-def _find_places(node: yaml.Node, keys: Keys, path: Path, places: Places) -> None:
+def _find_places(node: yaml.Node | None, keys: Keys, path: Path, places: Places) -> None:
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
         own, place = (*keys, str(key.value)), f"{path}:{key.start_mark.line + 1}"
         if own in places:
@@ -102,9 +100,7 @@ def convert(value: Any, places: Places, kind: Any, keys: Keys = ()) -> Any:
         return InputError(": ".join([place, *([".".join(keys)] if keys else []), str(cause)]))
 
     options = typing.get_args(kind) or (kind,)
-    classes = {
-        c.__struct_config__.tag: c for c in options if isinstance(c, type) and issubclass(c, msgspec.Struct)
-    }
+    classes = {c.__struct_config__.tag: c for c in options if isinstance(c, type) and issubclass(c, msgspec.Struct)}
     if typing.get_origin(kind) is dict and isinstance(value, dict):
         return {str(key): convert(own, places, options[1], (*keys, str(key))) for key, own in value.items()}
     if not (classes and isinstance(value, dict)):
@@ -126,9 +122,7 @@ def convert(value: Any, places: Places, kind: Any, keys: Keys = ()) -> Any:
     for name, field in fields.items():
         if name in value:
             own = value[name]
-            if isinstance(field.default, msgspec.Struct) and isinstance(
-                own, dict
-            ):  # keep the default's other keys
+            if isinstance(field.default, msgspec.Struct) and isinstance(own, dict):  # keep the default's other keys
                 own = msgspec.to_builtins(field.default) | own
             converted[name] = convert(own, places, field.type, (*keys, name))
         elif field.required:

@@ -81,9 +81,7 @@ def all_against_all(
         len(names), len(clips)
     )
     model, test = np.indices(keep.shape).reshape(2, -1)
-    is_target = (
-        np.array([first.speaker for first in firsts])[model] == np.array([c.speaker for c in clips])[test]
-    )
+    is_target = np.array([first.speaker for first in firsts])[model] == np.array([c.speaker for c in clips])[test]
     trials = Trials(names, [clip.id for clip in clips], model, test, is_target).where(keep.ravel())
     return Condition({name: [clip.id for clip in models[name]] for name in trials.models}, trials)
 
@@ -98,13 +96,9 @@ def by_speaker(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
 def preparation_command(description: str, *, corpus_dir: str | None) -> Command:
     """The options that every preparation script has. corpus_dir : what that option should hold."""
     command = Command(description)
-    command.add_argument(
-        "--recipe", choices=RECIPES, default="ntt", help="whose protocol to build (default: ntt)"
-    )
+    command.add_argument("--recipe", choices=RECIPES, default="ntt", help="whose protocol to build (default: ntt)")
     if corpus_dir:
-        command.add_argument(
-            "--corpus-dir", type=existing_directory, required=True, metavar="DIR", help=corpus_dir
-        )
+        command.add_argument("--corpus-dir", type=existing_directory, required=True, metavar="DIR", help=corpus_dir)
     command.add_path("data", "the directory to write")
     return command
 
@@ -151,9 +145,7 @@ def read_corpus_info(directory: Path) -> CorpusInfo:
 def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
     for name, condition in corpus.conditions.items():
         if not _has_both_kinds(condition.trials.is_target):
-            raise InputError(
-                f"condition {name} needs both target and non-target trials, so two or more speakers"
-            )
+            raise InputError(f"condition {name} needs both target and non-target trials, so two or more speakers")
     enrolled = {key for own in corpus.conditions.values() for keys in own.models.values() for key in keys}
     tested = {key for own in corpus.conditions.values() for key in own.trials.tests}
     enroll, test = [c for c in corpus.enroll if c.id in enrolled], [c for c in corpus.test if c.id in tested]
@@ -165,9 +157,7 @@ def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
         test = [dataclasses.replace(clip, gender=test_genders[clip.speaker]) for clip in test]
 
     sets = {"enroll": enroll, "test": test} | ({} if train is enroll else {"train": train})
-    files = {
-        f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()
-    }
+    files = {f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()}
     conditions = {}
     for name, condition in corpus.conditions.items():
         trials, prefix = condition.trials, f"conditions/{name}"
@@ -179,14 +169,10 @@ def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
             if _has_both_kinds(trials.is_target[mask])
         }
         files |= _condition_files(prefix, condition, trials)
-        files |= {
-            f"{prefix}/subsets/{key}": format_trials(trials.where(mask)) for key, mask in subsets.items()
-        }
+        files |= {f"{prefix}/subsets/{key}": format_trials(trials.where(mask)) for key, mask in subsets.items()}
         for own in sorted(set(gender)) if separable else ():
             files |= _condition_files(f"{prefix}/{own}", condition, trials.where(gender == own))
-        conditions[name] = ConditionInfo(
-            list(subsets), condition.headline if condition.headline in subsets else None
-        )
+        conditions[name] = ConditionInfo(list(subsets), condition.headline if condition.headline in subsets else None)
     trained = Counter(clips[0].gender for clips in by_speaker(train).values())
     speakers = {clip.id: clip.speaker for clip in enroll}
     info = CorpusInfo(
@@ -203,10 +189,7 @@ def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
             for own in corpus.conditions.values()
         ),
     )
-    optional = {
-        LEXICON: corpus.lexicon,
-        UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances)),
-    }
+    optional = {LEXICON: corpus.lexicon, UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances))}
     files |= {name: text for name, text in optional.items() if text}
     return files | {CORPUS_INFO: msgspec.json.format(msgspec.json.encode(info)).decode() + "\n"}, info
 
@@ -215,9 +198,7 @@ def _has_both_kinds(is_target: Array) -> bool:
     return bool(is_target.any() and not is_target.all())
 
 
-def _training_set(
-    background: Sequence[Clip], enroll: list[Clip], test: list[Clip]
-) -> tuple[Sequence[Clip], list[str]]:
+def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Clip]) -> tuple[Sequence[Clip], list[str]]:
     """The background or else the enrolment speech, but never any test speech."""
     spans: dict[object, list[tuple[float, float]]] = {}
     for clip in test:
@@ -229,9 +210,7 @@ def _training_set(
 
     if background:
         if leaked := [clip.id for clip in background if is_tested(clip)]:
-            raise InputError(
-                f"the background holds test speech ({some(leaked)}); nothing may be trained on that"
-            )
+            raise InputError(f"the background holds test speech ({some(leaked)}); nothing may be trained on that")
         return background, []
     if not (untested := [clip for clip in enroll if not is_tested(clip)]):
         raise InputError(
@@ -249,9 +228,7 @@ def _span(clip: Clip) -> tuple[float, float]:
 def _genders_of_models(corpus: Corpus, enroll: list[Clip]) -> dict[str, str]:
     """Empty unless every model has one."""
     of_clip = {clip.id: clip.gender or "" for clip in enroll}
-    genders = {
-        model: of_clip[keys[0]] for own in corpus.conditions.values() for model, keys in own.models.items()
-    }
+    genders = {model: of_clip[keys[0]] for own in corpus.conditions.values() for model, keys in own.models.items()}
     return genders if all(genders.values()) else {}
 
 
@@ -263,19 +240,13 @@ def _genders_of_tests(corpus: Corpus, test: list[Clip], models: dict[str, str]) 
     for condition in corpus.conditions.values():
         trials = condition.trials
         gender = np.array([models[model] for model in trials.models])[trials.model]
-        met |= {
-            (speaker[trials.tests[test]], own)
-            for own in "fm"
-            for test in np.unique(trials.test[gender == own])
-        }
+        met |= {(speaker[trials.tests[test]], own) for own in "fm" for test in np.unique(trials.test[gender == own])}
     return dict(met) if len(dict(met)) == len(met) else None
 
 
 def _condition_files(prefix: str, condition: Condition, trials: Trials) -> dict[str, str]:
     return {
-        f"{prefix}/enroll": format_table(
-            {model: " ".join(condition.models[model]) for model in trials.models}
-        ),
+        f"{prefix}/enroll": format_table({model: " ".join(condition.models[model]) for model in trials.models}),
         f"{prefix}/test": "".join(f"{test}\n" for test in trials.tests),
         f"{prefix}/trials": format_trials(trials),
     }
@@ -289,10 +260,7 @@ def _end(clip: Clip) -> float:
 
 
 def _data_dir(clips: Sequence[Clip]) -> dict[str, str]:
-    lists = {
-        "utt2spk": {clip.id: clip.speaker for clip in clips},
-        "wav.scp": {clip.id: clip.audio for clip in clips},
-    }
+    lists = {"utt2spk": {clip.id: clip.speaker for clip in clips}, "wav.scp": {clip.id: clip.audio for clip in clips}}
     if any(clip.segment for clip in clips):
         segments = {clip.id: clip.segment or (clip.id, 0.0, _end(clip)) for clip in clips}
         lists["segments"] = {

@@ -23,13 +23,9 @@ def validate_data(path: Path) -> str:
     """Check a directory for our steps; mention what Kaldi's stricter validator would also refuse."""
     require_finished(path)
     data = DataDir(path)
-    untidy = [
-        name for name, table in data.lists.items() if table.path.read_bytes() != format_table(table).encode()
-    ]
+    untidy = [name for name, table in data.lists.items() if table.path.read_bytes() != format_table(table).encode()]
     for name in untidy + ["spk2utt"] * ("spk2utt" not in data.lists):
-        say(
-            f"for Kaldi, {path / name} must exist, sorted and with plain line ends; `phasevox fix_data` does that"
-        )
+        say(f"for Kaldi, {path / name} must exist, sorted and with plain line ends; `phasevox fix_data` does that")
     if any(earlier > later for earlier, later in itertools.pairwise(data.utt2spk.values())):
         say("for Kaldi, utterances must sort as their speakers do; start each id with its speaker's and `-`")
     return f"{path}: {len(data.utt2spk)} utterances of {len(data.spk2utt)} speakers, whose lists agree"
@@ -50,13 +46,9 @@ def fix_data(path: Path, out_dir: Path, run: Run) -> None:
         )
         (causes.setdefault(lacking[0], []) if lacking else kept).append(utterance)
     for name, utterances in causes.items():
-        say(
-            f"{len(utterances)} utterances are left out, for want of a line in {name}: {' '.join(utterances)}"
-        )
+        say(f"{len(utterances)} utterances are left out, for want of a line in {name}: {' '.join(utterances)}")
     if "spk2gender" in lists:
-        lists["spk2gender"].update(
-            {key: GENDERS.get(own.lower(), own) for key, own in lists["spk2gender"].items()}
-        )
+        lists["spk2gender"].update({key: GENDERS.get(own.lower(), own) for key, own in lists["spk2gender"].items()})
     _write("fix_data", [path], lists, kept, {}, out_dir, run)
 
 
@@ -87,18 +79,14 @@ def combine_data(paths: Sequence[Path], out_dir: Path, run: Run) -> None:
     for name in (name for name in FORMS if name != "spk2utt" and any(name in part.lists for part in parts)):
         if lacking := [part.path for part in parts if name not in part.lists and name != "text"]:
             if name in ("segments", "wav.scp", "feats.scp", "vad.scp"):
-                raise InputError(
-                    f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined"
-                )
+                raise InputError(f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined")
             say(f"{name} is left out, because {lacking[0]} has none")
             continue
         first: dict[str, Table] = {}
         for table in (part.lists[name] for part in parts if name in part.lists):
             for key, value in table.items():
                 if (other := first.setdefault(key, table))[key] != value:
-                    raise InputError(
-                        f"{table.place(key)}: {key} is something else at {other.place(key)}; rename one"
-                    )
+                    raise InputError(f"{table.place(key)}: {key} is something else at {other.place(key)}; rename one")
         lists[name] = {key: table[key] for key, table in first.items()}
     unusable = {key: cause for part in parts for key, cause in part.unusable.items()}
     _write("combine_data", paths, lists, lists["utt2spk"], unusable, out_dir, run)
@@ -122,9 +110,7 @@ def _write(
     files = format_lists(lists, utterances) | ({UNUSABLE: format_table(unusable)} if unusable else {})
     for name in WHOLE_FILES:
         if len({stamp(source / name) for source in sources} - {"absent"}) > 1:
-            raise InputError(
-                f"{some(sources)}: their {name} files differ, so their features do not belong together"
-            )
+            raise InputError(f"{some(sources)}: their {name} files differ, so their features do not belong together")
         if all((source / name).exists() for source in sources):
             files[name] = (sources[0] / name).read_text(encoding="utf-8")
     with Output(out_dir, step, run, {}, {"the lists": digest(files)}, files) as out:

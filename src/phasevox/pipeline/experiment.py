@@ -34,9 +34,7 @@ class Experiment:
         """The groups that get their own models."""
         speakers = self.corpus.training_speakers
         split = (
-            self.recipe == "nist08"
-            and speakers
-            and min(speakers.values()) >= self.setup.file.speakers_to_split_genders
+            self.recipe == "nist08" and speakers and min(speakers.values()) >= self.setup.file.speakers_to_split_genders
         )
         return list(speakers) if split else [POOLED]
 
@@ -61,9 +59,7 @@ class Experiment:
         if self.recipe == "nist08" and self.genders == [POOLED]:
             counts = " and ".join(f"{count} {gender}" for gender, count in speakers.items())
             cause = f"each needs {self.setup.file.speakers_to_split_genders} training speakers, and there are {counts}"
-            notes.append(
-                f"Genders are pooled: {cause if speakers else 'labels are missing, or trials cross them'}."
-            )
+            notes.append(f"Genders are pooled: {cause if speakers else 'labels are missing, or trials cross them'}.")
         elif self.recipe == "nist08":
             notes.append("Each gender has its own UBM, JFA model and cohort.")
         return notes
@@ -76,9 +72,7 @@ class Experiment:
 
     def lists(self, condition: str) -> Path:
         if condition not in self.corpus.conditions:
-            raise InputError(
-                f"{self.work}: has no condition '{condition}', only {', '.join(self.corpus.conditions)}"
-            )
+            raise InputError(f"{self.work}: has no condition '{condition}', only {', '.join(self.corpus.conditions)}")
         return self.work / "data" / "conditions" / condition
 
     def scores(self, condition: str) -> Path:
@@ -87,24 +81,15 @@ class Experiment:
     def raw_scores(self, condition: str) -> dict[Path, dict[str, Path]]:
         """For each gender's trial list, each system's directory of raw scores."""
         lists, suffixes = self.lists(condition), {g: "" if g == POOLED else f"_{g}" for g in self.genders}
-        trials = {
-            gender: (lists if gender == POOLED else lists / gender) / "trials" for gender in self.genders
-        }
+        trials = {gender: (lists if gender == POOLED else lists / gender) / "trials" for gender in self.genders}
         return {
-            path: {
-                name: self.work / "exp" / name / f"scores_{condition}{suffixes[gender]}"
-                for name in self.systems
-            }
+            path: {name: self.work / "exp" / name / f"scores_{condition}{suffixes[gender]}" for name in self.systems}
             for gender, path in trials.items()
             if path.exists()  # a condition may have only one gender
         }
 
     def stamps(self, condition: str) -> dict[str, str]:
-        raw = (
-            raw_stamp(directory)
-            for group in self.raw_scores(condition).values()
-            for directory in group.values()
-        )
+        raw = (raw_stamp(directory) for group in self.raw_scores(condition).values() for directory in group.values())
         return {
             f"the {condition} trials": stamp(self.lists(condition) / "trials"),
             f"the {condition} raw scores": digest(*raw),
@@ -115,13 +100,9 @@ class Experiment:
         for path, directories in self.raw_scores(condition).items():
             own = trials if self.genders == [POOLED] else read_trials(path)
             groups.append(
-                Group(
-                    {name: read_raw_scores(raw, own) for name, raw in directories.items()}, trials.find(own)
-                )
+                Group({name: read_raw_scores(raw, own) for name, raw in directories.items()}, trials.find(own))
             )
-        if not np.array_equal(
-            np.sort(np.concatenate([group.trials for group in groups])), np.arange(len(trials))
-        ):
+        if not np.array_equal(np.sort(np.concatenate([group.trials for group in groups])), np.arange(len(trials))):
             raise InputError(
                 f"{self.lists(condition)}: the genders' trials do not add up to its own; run stage 0 again"
             )

@@ -23,12 +23,7 @@ from phasevox.pipeline.provenance import Output, digest, require_finished, size_
 from phasevox.system.frontend import at_rate, extract
 
 MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, as in Kaldi
-REMADE = (
-    "feats.scp",
-    "vad.scp",
-    "utt2num_frames",
-    "cmvn.scp",
-)  # lists that describe the input's own features
+REMADE = ("feats.scp", "vad.scp", "utt2num_frames", "cmvn.scp")  # lists that describe the input's own features
 
 
 class Source(msgspec.Struct, array_like=True):
@@ -76,11 +71,7 @@ class MakeFeats(Task[Source, Extracted]):
                             cause = "is shorter than one frame" if len(signal) else "has no samples"
                             done.silent[utterance] = "has no frame of speech" if len(static) else cause
                 except InputError as error:
-                    failed = (
-                        u
-                        for u in pending
-                        if not (u in done.feats or u in done.silent or u in done.unreadable)
-                    )
+                    failed = (u for u in pending if not (u in done.feats or u in done.silent or u in done.unreadable))
                     done.unreadable |= dict.fromkeys(failed, f"{source.place}: {source.entry}: {error}")
         return done
 
@@ -102,13 +93,7 @@ class MakeFeats(Task[Source, Extracted]):
 
 
 def make_feats(
-    feature: AnyFeature,
-    data_dir: Path,
-    out_dir: Path,
-    run: Run,
-    *,
-    channel: int | None,
-    skip_unreadable: bool,
+    feature: AnyFeature, data_dir: Path, out_dir: Path, run: Run, *, channel: int | None, skip_unreadable: bool
 ) -> None:
     require_finished(data_dir)
     data = DataDir(data_dir, "wav.scp")
@@ -117,13 +102,9 @@ def make_feats(
     lists = {name: table for name, table in data.lists.items() if name not in REMADE}
     sources = _sources(data)
     inputs = {name: stamp(data_dir / name) for name in (*lists, UNUSABLE)}
-    inputs["the audio"] = digest(
-        *(size_and_time(path) for source in sources for path in files_read(source.entry))
-    )
+    inputs["the audio"] = digest(*(size_and_time(path) for source in sources for path in files_read(source.entry)))
     settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable}
-    with Output(
-        out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])
-    ) as out:
+    with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
         if out.is_current:
             return
         done = _merged(map_parts(out, MakeFeats(feature, channel, out.staging, out.final("")), sources))
@@ -135,9 +116,7 @@ def make_feats(
         files[FEATURE_CONFIG] = format_config(feature)
         files["frame_shift"] = f"{feature.grid.shift(feature.sample_rate) / feature.sample_rate:g}\n"
         write_files(out.staging, files)
-        out.summary = (
-            f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
-        )
+        out.summary = f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
         out.summary += f", {len(done.resampled)} resampled to {feature.sample_rate} Hz" * bool(done.resampled)
 
 
@@ -159,9 +138,7 @@ def _merged(parts: list[Extracted]) -> Extracted:
 
 def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadable: bool) -> dict[str, str]:
     """Name every utterance that is left out, and stop unless the rest may go on without them."""
-    unusable = done.silent | {
-        utterance: f"cannot be read: {cause}" for utterance, cause in done.unreadable.items()
-    }
+    unusable = done.silent | {utterance: f"cannot be read: {cause}" for utterance, cause in done.unreadable.items()}
     for utterance, cause in sorted(unusable.items()):
         say(f"{utterance} {cause}")
     if done.unreadable and not skip_unreadable:
@@ -176,7 +153,5 @@ def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadab
             f"{len(unusable)} utterances of the {data_dir.name} set have no usable speech: {some(sorted(unusable))}"
         )
     if done.lossy:
-        out.note(
-            f"{len(done.lossy)} utterances of the {data_dir.name} set are lossy audio, which disturbs phase"
-        )
+        out.note(f"{len(done.lossy)} utterances of the {data_dir.name} set are lossy audio, which disturbs phase")
     return unusable

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 FORMATS = (".png", ".svg", ".pdf")
 
 
-def plot_delta_phase(
-    audio: Path, picture: Path, *, seconds: float | None, channel: int | None, force: bool
-) -> None:
+def plot_delta_phase(audio: Path, picture: Path, *, seconds: float | None, channel: int | None, force: bool) -> None:
     from phasevox.report.phase_figures import delta_phase_figure
 
     try:

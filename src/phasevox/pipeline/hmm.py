@@ -68,16 +68,13 @@ class TrainHmm(Task[Utterance, Trained]):
                 break
         if not chosen:
             causes = some((f"{key}: {cause}" for key, cause in sorted(left_out.items())), 3)
-            raise InputError(
-                f"none of the {len(items)} utterances can be aligned with its transcript ({causes})"
-            )
+            raise InputError(f"none of the {len(items)} utterances can be aligned with its transcript ({causes})")
         training = logged_training()
         recogniser = HmmRecogniser.train(self.config, chosen, self.lexicon, training, self.threads)
         hmm, units = recogniser.prior, recogniser.units.names
         names = (f"{unit}.{state}" for unit in units for state in range(self.config.states))
         write_archive(
-            self.staging / MATRICES,
-            {"stay": hmm.stay} | {n: s.as_matrix() for n, s in zip(names, hmm.states)},
+            self.staging / MATRICES, {"stay": hmm.stay} | {n: s.as_matrix() for n, s in zip(names, hmm.states)}
         )
         return Trained(units, int(hmm.bank.bounds[-1]), len(chosen), left_out, dict(training.repairs))
 
@@ -86,9 +83,7 @@ def train_hmm(config: HmmConfig, lexicon_path: Path | None, data_dir: Path, out_
     data = FeatureData(data_dir)
     transcribed = [utterance for utterance in data.utterances() if utterance.text]
     if not transcribed:
-        raise InputError(
-            f"{data_dir}: has no transcripts; HMMs need `utterance words...` lines in its file `text`"
-        )
+        raise InputError(f"{data_dir}: has no transcripts; HMMs need `utterance words...` lines in its file `text`")
     inputs = {**data.stamps("training"), "the lexicon": stamp(lexicon_path) if lexicon_path else ""}
     with Output(out_dir, "train_hmm", run, {"model": config}, inputs, (MATRICES, DESCRIPTION)) as out:
         if out.is_current:
@@ -99,9 +94,7 @@ def train_hmm(config: HmmConfig, lexicon_path: Path | None, data_dir: Path, out_
             out.note(
                 f"{len(unknown)} of {len(words)} words are not in the lexicon and are spelled out: {some(unknown)}"
             )
-        trained = run_training(
-            out, TrainHmm(config, lexicon, out.staging, training_threads(run)), transcribed
-        )
+        trained = run_training(out, TrainHmm(config, lexicon, out.staging, training_threads(run)), transcribed)
         for utterance, cause in sorted(trained.left_out.items()):
             say(f"{utterance} is left out, because {cause}")
         note_repairs(out, trained.repairs)

@@ -61,12 +61,7 @@ class TrainJfa(Task[StoredStats, tuple[int, int, dict[str, int]]]):
         deviations, training = np.sqrt(read_dubm(self.ubm_directory / UBM_FILE).variances), logged_training()
         with threadpool_limits(self.threads):
             jfa = JfaRecogniser.train(self.config, items, deviations, training).jfa
-        matrices = {
-            "V": jfa.voices.basis,
-            "U": jfa.channels.basis,
-            "D": jfa.residual,
-            "deviations": deviations,
-        }
+        matrices = {"V": jfa.voices.basis, "U": jfa.channels.basis, "D": jfa.residual, "deviations": deviations}
         write_archive(self.staging / MATRICES, matrices)
         return jfa.voices.rank, jfa.channels.rank, dict(training.repairs)
 
@@ -83,7 +78,7 @@ class EnrollCohort(JfaTask[StoredStats, tuple[Array, Array]]):
     """Each cohort recording serves both as a model and as a test."""
 
     def run(self, part: int, items: list[StoredStats]) -> tuple[Array, Array]:
-        recordings = [stored[0] for stored in items]
+        recordings = [recording for stored in items for recording in stored]
         return self.recogniser.enroll([one] for one in recordings), self.recogniser.embed_tests(recordings)
 
 
@@ -91,9 +86,7 @@ def train_jfa(config: JfaConfig, ubm_dir: Path, stats_dir: Path, out_dir: Path, 
     read_dubm(ubm_dir / UBM_FILE)
     ubm = ubm_identity(ubm_dir)
     stats = StatsData(stats_dir, ubm, ubm_dir)
-    with Output(
-        out_dir, "train_jfa", run, {"model": config}, stats.stamps("training"), (MATRICES, DESCRIPTION)
-    ) as out:
+    with Output(out_dir, "train_jfa", run, {"model": config}, stats.stamps("training"), (MATRICES, DESCRIPTION)) as out:
         if out.is_current:
             return
         names, utterances = zip(*stats.spk2utt.items())

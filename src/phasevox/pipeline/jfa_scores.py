@@ -60,9 +60,7 @@ class EnrollJfa(JfaTask[tuple[str, StoredStats], dict[str, tuple[str, Array]]]):
 def enroll_jfa(jfa_dir: Path, stats_dir: Path, out_dir: Path, run: Run, *, models: Path | None) -> None:
     stats = StatsData(stats_dir, read_description(jfa_dir, JfaDescription).ubm, jfa_dir)
     inputs = {"the JFA model": model_stamp(jfa_dir), "the list of models": stamp(models) if models else ""}
-    with Output(
-        out_dir, "enroll_jfa", run, {}, inputs | stats.stamps("enrolment"), (SUPERVECTORS, DESCRIPTION)
-    ) as out:
+    with Output(out_dir, "enroll_jfa", run, {}, inputs | stats.stamps("enrolment"), (SUPERVECTORS, DESCRIPTION)) as out:
         if out.is_current:
             return
         lists = read_models(stats, models)
@@ -72,9 +70,7 @@ def enroll_jfa(jfa_dir: Path, stats_dir: Path, out_dir: Path, run: Run, *, model
             out, EnrollJfa(jfa_dir, out.staging, out.final("")), items, least=-(-BATCH // recordings_a_model)
         )
         enrolled = {model: own for part in parts for model, own in part.items()}
-        write_files(
-            out.staging, {SUPERVECTORS: format_table({model: own[0] for model, own in enrolled.items()})}
-        )
+        write_files(out.staging, {SUPERVECTORS: format_table({model: own[0] for model, own in enrolled.items()})})
         write_archive(out.staging / COHORT_SCORES, {model: own[1] for model, own in enrolled.items()})
         speakers = {model: stats.utt2spk[own[0]] if own else "" for model, own in lists.items()}
         write_description(out.staging, ModelsDescription(_identity(jfa_dir), speakers))
@@ -95,51 +91,32 @@ class ScoreJfa(JfaTask[Test, list[Scored]]):
         return load_cohort(self.jfa_directory, COHORT_MODELS)
 
     def run(self, part: int, items: list[Test]) -> list[Scored]:
-        tests = self.recogniser.embed_tests(test.stats[0] for test in items)
+        tests = self.recogniser.embed_tests(recording for test in items for recording in test.stats)
         wanted = np.unique(np.concatenate([test.models for test in items]))
-        scores, absent = (
-            np.empty((len(items), len(wanted)), np.float32),
-            np.full(tests.shape[1], np.nan, np.float32),
-        )
+        scores, absent = (np.empty((len(items), len(wanted)), np.float32), np.full(tests.shape[1], np.nan, np.float32))
         for block in blocks(len(wanted), MODELS_AT_ONCE):
             entries = (self.models[model] for model in wanted[block])
             scores[:, block] = tests @ np.array([entry.read(1) if entry else absent for entry in entries]).T
         rows = zip(items, scores, tests @ self.cohort.T)
-        return [
-            Scored(test.number, row[np.searchsorted(wanted, test.models)], cohort)
-            for test, row, cohort in rows
-        ]
+        return [Scored(test.number, row[np.searchsorted(wanted, test.models)], cohort) for test, row, cohort in rows]
 
 
-def score_jfa(
-    jfa_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, out_dir: Path, run: Run
-) -> None:
+def score_jfa(jfa_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, out_dir: Path, run: Run) -> None:
     jfa, enrolled = read_description(jfa_dir, JfaDescription), read_description(models_dir, ModelsDescription)
     stats, scp = StatsData(stats_dir, jfa.ubm, jfa_dir), Table(models_dir / SUPERVECTORS, "model location...")
-    inputs = {
-        "the JFA model": model_stamp(jfa_dir),
-        "the speaker models": scp_stamp(scp),
-        "the trials": stamp(trials),
-    }
+    inputs = {"the JFA model": model_stamp(jfa_dir), "the speaker models": scp_stamp(scp), "the trials": stamp(trials)}
     with Output(out_dir, "score_jfa", run, {}, inputs | stats.stamps("test"), (SCORES,)) as out:
         if out.is_current:
             return
         if enrolled.jfa != _identity(jfa_dir):
-            raise InputError(
-                f"{models_dir} was enrolled with another JFA model than {jfa_dir}; run enroll_jfa again"
-            )
+            raise InputError(f"{models_dir} was enrolled with another JFA model than {jfa_dir}; run enroll_jfa again")
         plan = TrialPlan(trials, enrolled.speakers, models_dir, stats)
         models, size, speakers = plan.pairs.models, len(jfa.cohort_speakers), sorted(set(jfa.cohort_speakers))
         tests = [Test(number, stats.stored([name]), plan.models_of(number)) for number, name in plan.tests]
         task = ScoreJfa(jfa_dir, [Entry.of(scp, model) if model in scp else None for model in models])
-        parts, against_cohort = (
-            map_parts(out, task, tests, least=4 * BATCH),
-            read_archive(models_dir / COHORT_SCORES),
-        )
+        parts, against_cohort = (map_parts(out, task, tests, least=4 * BATCH), read_archive(models_dir / COHORT_SCORES))
         fields = {
-            "model_cohort": np.array(
-                [against_cohort.get(model, np.zeros(size, np.float32)) for model in models]
-            ),
+            "model_cohort": np.array([against_cohort.get(model, np.zeros(size, np.float32)) for model in models]),
             "cohort_cohort": load_cohort(jfa_dir, COHORT_MODELS) @ load_cohort(jfa_dir, COHORT_TESTS).T,
             "model_speaker": positions([enrolled.speakers[model] for model in models], speakers),
             "cohort_speaker": positions(jfa.cohort_speakers, speakers),

@@ -29,9 +29,7 @@ JOB_MEMORY = "2G"
 CLUSTER_THREADS = 4  # for a training job, so that it is not kept waiting for a whole node
 
 
-def map_parts(
-    output: Output, task: Task[Item, Result], items: Sequence[Item], *, least: int = 1
-) -> list[Result]:
+def map_parts(output: Output, task: Task[Item, Result], items: Sequence[Item], *, least: int = 1) -> list[Result]:
     """Run a task over items, in parts of at least `least`, and return the parts' results in order."""
     count = max(min(len(items) // least, 48), len(items) // max(least, 200), 1)
     parts = [items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count)]
@@ -47,9 +45,7 @@ def run_training(output: Output, task: Task[Item, Result], items: Sequence[Item]
     return _run(output, task, [items], training_threads(output.run))[0]
 
 
-def _run(
-    output: Output, task: Task[Item, Result], parts: Sequence[Sequence[Item]], threads: int
-) -> list[Result]:
+def _run(output: Output, task: Task[Item, Result], parts: Sequence[Sequence[Item]], threads: int) -> list[Result]:
     name = type(task).__name__
     directory = (output.scratch / name).absolute()
     directory.mkdir(exist_ok=True)
@@ -58,9 +54,7 @@ def _run(
         for part in todo:
             (directory / f"{part}.items").write_bytes(pack(parts[part - 1]))
         count = min(output.run.nj, len(todo))
-        job = JobFile(
-            type(task).__module__, name, msgspec.Raw(pack(task)), [todo[n::count] for n in range(count)]
-        )
+        job = JobFile(type(task).__module__, name, msgspec.Raw(pack(task)), [todo[n::count] for n in range(count)])
         (directory / "job").write_bytes(pack(job))
 
         log_name = re.sub("(?<=.)(?=[A-Z])", "_", name).lower()
@@ -74,30 +68,20 @@ def _run(
                 said = ""
             else:
                 said = _submit(output, directory, f"log/{log_name}.JOB.log", count, threads, tick)
-        failed = [
-            n for n, own in enumerate(job.parts, 1) if not all(results[part - 1].exists() for part in own)
-        ]
+        failed = [n for n, own in enumerate(job.parts, 1) if not all(results[part - 1].exists() for part in own)]
         if failed:
-            causes = [
-                f"job {number} ({logs[number]}): {_cause(logs[number], directory)}" for number in failed[:5]
-            ]
-            raise JobError(
-                "\n  ".join([f"{len(failed)} of {count} jobs failed", *causes, *said.splitlines()[-5:]])
-            )
+            causes = [f"job {number} ({logs[number]}): {_cause(logs[number], directory)}" for number in failed[:5]]
+            raise JobError("\n  ".join([f"{len(failed)} of {count} jobs failed", *causes, *said.splitlines()[-5:]]))
     return [unpack(result.read_bytes(), get_type_hints(task.run)["return"]) for result in results]
 
 
-def _submit(
-    output: Output, directory: Path, log: str, count: int, threads: int, tick: Callable[[], object]
-) -> str:
+def _submit(output: Output, directory: Path, log: str, count: int, threads: int, tick: Callable[[], object]) -> str:
     """Call `$cmd JOB=1:count log job.sh JOB`, and return what it printed."""
     cmd = output.run.cmd
     try:
         program, *options = [cmd] if Path(cmd).is_file() else shlex.split(cmd)
     except ValueError:
-        raise InputError(
-            f"--cmd '{cmd}' is not a command; give local, slurm or a runner such as run.pl"
-        ) from None
+        raise InputError(f"--cmd '{cmd}' is not a command; give local, slurm or a runner such as run.pl") from None
     program = str(root() / RUNNERS[program]) if program in RUNNERS else program
     if not shutil.which(program):
         raise InputError(f"--cmd: {program} is not a program on PATH; give local, slurm or a runner's path")

@@ -13,9 +13,7 @@ from phasevox.features.vad import Vad
 from phasevox.io.text import read_lines
 from phasevox.pipeline.config import Places, convert, load_config
 
-_SAME_NAME = (
-    "dither remove-dc-offset num-mel-bins low-freq high-freq num-ceps use-energy energy-floor cepstral-lifter"
-)
+_SAME_NAME = "dither remove-dc-offset num-mel-bins low-freq high-freq num-ceps use-energy energy-floor cepstral-lifter"
 MFCC_OPTIONS = {name: name.replace("-", "_") for name in _SAME_NAME.split()} | {
     "sample-frequency": "sample_rate",
     "frame-length": "grid.length_ms",
@@ -45,10 +43,8 @@ HARMLESS = {
 
 def load_feature(config: Path, mfcc_conf: Path | None = None, vad_conf: Path | None = None) -> AnyFeature:
     """mfcc_conf, vad_conf : Kaldi's files, whose sample rate, frame grid and VAD replace the config's."""
-    feature = (
-        _read(config, MFCC_OPTIONS, Mfcc) if config.suffix == ".conf" else load_config(config, AnyFeature)
-    )
-    changes = {}
+    feature = _read(config, MFCC_OPTIONS, Mfcc) if config.suffix == ".conf" else load_config(config, AnyFeature)
+    changes: dict[str, object] = {}
     if mfcc_conf:
         kaldi = _read(mfcc_conf, MFCC_OPTIONS, Mfcc)
         changes.update(sample_rate=kaldi.sample_rate, grid=kaldi.grid)

@@ -11,10 +11,7 @@ from typing import Any
 
 
 def run_locally(
-    job: Callable[[int], object],
-    logs: Mapping[int, Path],
-    at_once: int,
-    tick: Callable[[], object] = lambda: None,
+    job: Callable[[int], object], logs: Mapping[int, Path], at_once: int, tick: Callable[[], object] = lambda: None
 ) -> dict[int, int]:
     """Call job(number) for each log's number; return exit statuses, negative for a signal.
 
@@ -25,7 +22,7 @@ def run_locally(
         with logs[number].open("ab") as log, Path(os.devnull).open("rb") as nothing:
             for descriptor, file in enumerate((nothing, log, log)):
                 os.dup2(file.fileno(), descriptor)
-        sys.stdout = sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
+        sys.stdout = sys.stderr = open(2, "w", buffering=1, closefd=False)
         job(number)
 
     waiting, statuses = list(logs), {}

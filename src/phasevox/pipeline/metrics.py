@@ -32,7 +32,5 @@ def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, as_json
         f"(Ptarget {cost.p_target:g}, Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g})",
     ]
     if metrics.identification_error is not None:
-        lines.append(
-            f"identification error   {metrics.identification_error:.2%} of {len(trials.tests)} tests"
-        )
+        lines.append(f"identification error   {metrics.identification_error:.2%} of {len(trials.tests)} tests")
     return "\n".join(lines)

@@ -172,9 +172,7 @@ class Output:
         new, stage = self.record, os.environ.get(SKIPPED_STAGE)
         changed = self._changed_outputs(old) if old and old.finished else None
         if stage is None:
-            return (
-                changed == [] and old is not None and not any(_differences(old, new)) and old.code == new.code
-            )
+            return changed == [] and old is not None and not any(_differences(old, new)) and old.code == new.code
 
         # In a skipped stage, newer code and the user's own edits to lists are no reason to start again.
         mark = Path(os.environ[REBUILT_MARK])
@@ -242,9 +240,7 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
     if old.format != new.format:
         yield f"it has format {old.format}"
     yield from changed_settings(old.settings, new.settings)
-    yield from (
-        f"{name} changed" for name in old.inputs | new.inputs if old.inputs.get(name) != new.inputs.get(name)
-    )
+    yield from (f"{name} changed" for name in old.inputs | new.inputs if old.inputs.get(name) != new.inputs.get(name))
 
 
 def changed_settings(old: Any, new: Any, key: str = "") -> Iterator[str]:

@@ -22,7 +22,7 @@ LAST_STAGE = 6
 CORPORA = {
     "simulated": ((), ("speakers", "seed")),
     "an4": (("corpus_dir",), ()),
-    "librispeech": (("corpus_dir",), ("eval_part",)),
+    "librispeech": (("corpus_dir",), ("eval_part", "download", "download_from")),
     "folder": (("corpus_dir",), ("background_dir", "channel")),
     "kaldi": (("enroll_data", "test_data", "trials"), ("train_data",)),
     "ntt": (("corpus_dir",), ("manifest", "enroll_session", "raw_rate")),
@@ -30,64 +30,32 @@ CORPORA = {
 }
 ONLY_FOR = {"ntt": "ntt", "sre": "nist08"}  # corpora whose script is in one recipe's own local/
 FOR_ANY_CORPUS = ("channel", "skip_unreadable")
-IDENTITY = (
-    "corpus",
-    "corpus_dir",
-    "eval_part",
-    "enroll_data",
-    "test_data",
-)  # another value is another corpus
+IDENTITY = ("corpus", "corpus_dir", "eval_part", "enroll_data", "test_data")  # another value is another corpus
 PER_RUN = ("work_dir", "stage", "stop_stage", "force")
 DEFAULTS = {"corpus": "simulated", "setup": "paper"}
 
 
 def recipe_command(recipe: str) -> Command:
-    command = Command(
-        f"Run the {recipe} recipe. A work directory remembers its options.", prog=f"run.sh {recipe}"
-    )
+    command = Command(f"Run the {recipe} recipe. A work directory remembers its options.", prog=f"run.sh {recipe}")
     add, stages = command.add_argument, range(LAST_STAGE + 1)
     corpora = [name for name in CORPORA if ONLY_FOR.get(name, recipe) == recipe]
     add("--corpus", choices=corpora, help="the kind of data (default: simulated, which needs no download)")
     add("--corpus-dir", type=_absolute, metavar="DIR", help="where the corpus is")
+    add("--setup", help=f"which systems to build: the name of a file in egs/{recipe}/ (default: paper), or a path")
+    add("--work-dir", type=Path, metavar="DIR", help=f"where everything is written (default: work/{recipe}-<corpus>)")
     add(
-        "--setup",
-        help=f"which systems to build: the name of a file in egs/{recipe}/ (default: paper), or a path",
+        "--stage", type=int, choices=stages, default=0, metavar="N", help="start here; missing earlier stages are built"
     )
-    add(
-        "--work-dir",
-        type=Path,
-        metavar="DIR",
-        help=f"where everything is written (default: work/{recipe}-<corpus>)",
-    )
-    add(
-        "--stage",
-        type=int,
-        choices=stages,
-        default=0,
-        metavar="N",
-        help="start here; missing earlier stages are built",
-    )
-    add(
-        "--stop-stage",
-        type=int,
-        choices=stages,
-        default=LAST_STAGE,
-        metavar="N",
-        help="stop after this stage",
-    )
+    add("--stop-stage", type=int, choices=stages, default=LAST_STAGE, metavar="N", help="stop after this stage")
     add("--force", action="store_true", help="redo those stages even if they are up to date")
     add("--nj", type=positive, metavar="N", help="number of jobs (default: the cores here)")
     add("--cmd", help="local, slurm, or a Kaldi runner such as run.pl (default: that of cmd.sh)")
-    command.epilog = (
-        "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 normalisation and fusion, 6 report."
-    )
+    command.epilog = "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 normalisation and fusion, 6 report."
 
     add = command.add_argument_group("audio").add_argument
     add("--channel", type=positive, metavar="N", help="which channel of stereo audio to use, from 1")
     add(
-        "--skip-unreadable",
-        action=argparse.BooleanOptionalAction,
-        help="go on without audio that is absent or damaged",
+        "--skip-unreadable", action=argparse.BooleanOptionalAction, help="go on without audio that is absent or damaged"
     )
     add = command.add_argument_group("for one kind of corpus").add_argument
     add("--speakers", type=positive, metavar="N", help="simulated: how many speakers to evaluate")
@@ -97,43 +65,19 @@ def recipe_command(recipe: str) -> Command:
         metavar="PART",
         help="librispeech: the part to evaluate (default: dev-clean); others are background",
     )
-    add(
-        "--background-dir",
-        type=_absolute,
-        metavar="DIR",
-        help="folder: other speakers, for background models",
-    )
+    add("--download", action="store_true", default=None, help="librispeech: fetch missing parts from OpenSLR")
+    add("--download-from", metavar="URL", help="librispeech: a mirror of www.openslr.org/resources")
+    add("--background-dir", type=_absolute, metavar="DIR", help="folder: other speakers, for background models")
     for name in ("train", "enroll", "test"):
         add(f"--{name}-data", type=_absolute, metavar="DIR", help=f"kaldi: your {name} data directory")
     add("--trials", type=_absolute, metavar="FILE", help="kaldi: lines of `model test target|nontarget`")
     if recipe == "ntt":
-        add(
-            "--manifest",
-            type=_absolute,
-            metavar="FILE",
-            help="ntt: the table of files (default: manifest.csv in it)",
-        )
+        add("--manifest", type=_absolute, metavar="FILE", help="ntt: the table of files (default: manifest.csv in it)")
         add("--enroll-session", metavar="NAME", help="ntt: the session that enrols (default: the first)")
-        add(
-            "--raw-rate",
-            type=positive,
-            metavar="HZ",
-            help="ntt: the rate of headerless audio (default: 16000)",
-        )
-        add(
-            "--lexicon",
-            type=_absolute,
-            metavar="FILE",
-            help="any: `word phone...` lines, for the HMMs' units",
-        )
+        add("--raw-rate", type=positive, metavar="HZ", help="ntt: the rate of headerless audio (default: 16000)")
+        add("--lexicon", type=_absolute, metavar="FILE", help="any: `word phone...` lines, for the HMMs' units")
     else:
-        add(
-            "--locate",
-            type=_located,
-            action="append",
-            metavar="NAME=PATH",
-            help="sre: where a table or corpus is",
-        )
+        add("--locate", type=_located, action="append", metavar="NAME=PATH", help="sre: where a table or corpus is")
     return command
 
 
@@ -196,12 +140,11 @@ class Recipe:
         """Take the work directory, remember the options, and return the run's first lines."""
         take_lock(lock_descriptor, self.work)
         self._remembered(self.options)  # the run that we waited for may have prepared another corpus
-        write_atomically(self.work / OPTIONS_FILE, msgspec.json.format(msgspec.json.encode(self.options)))
+        kept = {key: value for key, value in self.options.items() if key != "download"}  # never fetch unasked
+        write_atomically(self.work / OPTIONS_FILE, msgspec.json.format(msgspec.json.encode(kept)))
         place = self.options.get("corpus_dir") or self.options.get("trials")
         paths = (
-            path
-            for own in self.setup.systems.values()
-            for path in (own.feature_path, own.ubm_path, own.model_path)
+            path for own in self.setup.systems.values() for path in (own.feature_path, own.ubm_path, own.model_path)
         )
         lines = {
             "recipe": self.name,
@@ -222,15 +165,9 @@ class Recipe:
             old = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
             recipe = old["recipe"]
         except (msgspec.DecodeError, KeyError):
-            raise InputError(
-                f"{path}: is not a recipe's list of options; choose another --work-dir"
-            ) from None
+            raise InputError(f"{path}: is not a recipe's list of options; choose another --work-dir") from None
         given = given | {"recipe": self.name}
-        changed = [
-            key
-            for key in ("recipe", *IDENTITY)
-            if key in given and _is_another(key, old.get(key), given[key])
-        ]
+        changed = [key for key in ("recipe", *IDENTITY) if key in given and _is_another(key, old.get(key), given[key])]
         if changed and (self.work / "data" / CORPUS_INFO).exists():
             key = changed[0]
             held = f"the {recipe} recipe" if key == "recipe" else f"{flag(key)} {old.get(key, 'dev-clean')}"
@@ -242,11 +179,7 @@ class Recipe:
         if missing := [flag(name) for name in required if name not in self.options]:
             raise InputError(f"--corpus {self.corpus} needs {' and '.join(missing)}")
         for corpus, (own_required, own_optional) in CORPORA.items():
-            for name in given.keys() & {*own_required, *own_optional} - {
-                *required,
-                *optional,
-                *FOR_ANY_CORPUS,
-            }:
+            for name in given.keys() & {*own_required, *own_optional} - {*required, *optional, *FOR_ANY_CORPUS}:
                 raise InputError(
                     f"{flag(name)} does not go with --corpus {self.corpus}; it does with --corpus {corpus}"
                 )

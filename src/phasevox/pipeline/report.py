@@ -27,8 +27,7 @@ def make_report(experiment: Experiment, run: Run) -> str:
     """Returns the report as text."""
     directory, setup = experiment.work / "exp" / "report", experiment.setup
     settings = {
-        name: {"features": system.feature, "model": system.model}
-        | ({"ubm": system.ubm} if system.ubm else {})
+        name: {"features": system.feature, "model": system.model} | ({"ubm": system.ubm} if system.ubm else {})
         for name, system in experiment.systems.items()
     }
     notes = [*experiment.corpus.notes, *experiment.notes, *_notes_of_steps(experiment)]
@@ -54,13 +53,9 @@ def make_report(experiment: Experiment, run: Run) -> str:
                 tables=setup.file.tables,
                 settings=msgspec.to_builtins(settings),
             )
-            figures = {f"Plots: {own.label}": plots for own, plots in measured.values()} | _illustrations(
-                experiment
-            )
+            figures = {f"Plots: {own.label}": plots for own, plots in measured.values()} | _illustrations(experiment)
             as_json = msgspec.json.format(msgspec.json.encode(results)).decode() + "\n"
-            write_files(
-                out.staging, {JSON: as_json, MARKDOWN: as_markdown(results), PAGE: as_html(results, figures)}
-            )
+            write_files(out.staging, {JSON: as_json, MARKDOWN: as_markdown(results), PAGE: as_html(results, figures)})
             _keep_earlier(directory, out.staging)
             out.summary = ", ".join(FILES)
     return as_text(msgspec.json.decode((directory / JSON).read_bytes(), type=Results))
@@ -79,18 +74,13 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
     for name in info.subsets:
         masks[name] = read_trials(lists / "subsets" / name).find(trials) >= 0
     subsets = {name: trials.where(mask) for name, mask in masks.items()}
-    has_speech = (
-        backend.gather(lambda group: np.all([raw.has_speech for raw in group.raw.values()], axis=0)) > 0
-    )
+    has_speech = backend.gather(lambda group: np.all([raw.has_speech for raw in group.raw.values()], axis=0)) > 0
     headline = info.headline or "all"
 
     def measure(scores: Array, subset: str = headline) -> Metrics:
         return evaluate(subsets[subset], scores[masks[subset]], SRE08, has_speech[masks[subset]])
 
-    scores = {
-        name: scores_of(trials, lists / "trials", experiment.scores(condition) / name)
-        for name in combinations
-    }
+    scores = {name: scores_of(trials, lists / "trials", experiment.scores(condition) / name) for name in combinations}
     phase = {name for name, system in experiment.systems.items() if system.feature.uses_phase}
     results = ConditionResults(
         label=f"{condition} {info.headline}" if info.headline else condition,
@@ -102,10 +92,7 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
         trials_without_speech=int(np.count_nonzero(~has_speech[masks[headline]])),
         sweep_tuned_on_test=sweep(backend, combinations[FINAL], phase, measure),
         eer_by_cohort={
-            name: {
-                reading: measure(own).eer
-                for reading, own in cohort_variants(backend, combination, trials).items()
-            }
+            name: {reading: measure(own).eer for reading, own in cohort_variants(backend, combination, trials).items()}
             for name, combination in combinations.items()
             if combination.normalisation.follows_fusion and combinations[FINAL].normalisation.follows_fusion
         },
@@ -115,9 +102,7 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
         results.label + " (simulated voices)" * experiment.corpus.simulated,
         subsets[headline].is_target,
     )
-    parts = [name for name in combinations[FINAL].weights if combinations[name] != combinations[BASELINE]][
-        :MAX_CURVES
-    ]
+    parts = [name for name in combinations[FINAL].weights if combinations[name] != combinations[BASELINE]][:MAX_CURVES]
     shown = {name: scores[name][masks[headline]] for name in (*parts, BASELINE, FINAL)}
     figures = {
         "DET curves": plots.det_plot(f"DET: {where}", shown, is_target),
@@ -149,16 +134,13 @@ def _notes_of_steps(experiment: Experiment) -> list[str]:
                     concerns.setdefault(note, {})[name] = None
     every = len(experiment.systems)
     return [
-        f"{'All systems' if len(names) == every else ', '.join(names)}: {note}."
-        for note, names in concerns.items()
+        f"{'All systems' if len(names) == every else ', '.join(names)}: {note}." for note, names in concerns.items()
     ]
 
 
 def _keep_earlier(directory: Path, staging: Path) -> None:
     """Keep a report that is about to be replaced by a different one. Its results.json has its settings."""
-    if all((directory / name).exists() for name in FILES) and stamp(directory / JSON) != stamp(
-        staging / JSON
-    ):
+    if all((directory / name).exists() for name in FILES) and stamp(directory / JSON) != stamp(staging / JSON):
         made = time.strftime("%Y%m%d-%H%M%S", time.localtime((directory / JSON).stat().st_mtime))
         kept = directory / "earlier" / f"{made}-{stamp(directory / JSON)[:4]}"
         kept.mkdir(parents=True, exist_ok=True)

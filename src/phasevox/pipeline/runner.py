@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from phasevox.errors import InputError, some
-from phasevox.pipeline.command import JobError, cores
+from phasevox.pipeline.command import Command, JobError, cores
 from phasevox.pipeline.local_runner import run_locally
 
-USAGE = "%(prog)s [--name value ...] [JOB=1:n] log-file command..."
+USAGE = "[--name value ...] [JOB=1:n] log-file command..."
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class JobArray:
             else:
                 break
         if len(rest) < 2 or rest[0].startswith("-"):
-            raise InputError("expected [--name value ...] [JOB=1:n] log-file command...")
+            raise InputError(f"expected {USAGE}")
         if not numbers or numbers[0] < 1:
             raise InputError(f"the range of {variable} must start at 1 or above, and rise")
         if len(numbers) > 1 and str(variable) not in rest[0]:
@@ -57,12 +58,19 @@ class JobArray:
 
     def require_success(self, failed: Sequence[int]) -> None:
         if failed:
-            raise JobError(
-                f"{len(failed)} of {len(self.numbers)} jobs failed; see {some(map(self.log_of, failed))}"
-            )
+            raise JobError(f"{len(failed)} of {len(self.numbers)} jobs failed; see {some(map(self.log_of, failed))}")
 
     def _numbered(self, text: str, number: int) -> str:
         return text.replace(self.variable, str(number)) if self.variable else text
+
+
+def run_as_cmd(description: str, run: Callable[[JobArray], None]) -> None:
+    with Command(description) as command:
+        command.usage = f"%(prog)s {USAGE}"
+        if sys.argv[1:2] in (["-h"], ["--help"]):
+            command.print_help()
+        else:
+            run(JobArray.parse(sys.argv[1:]))
 
 
 def run_here(jobs: JobArray) -> None:

@@ -20,15 +20,7 @@ from phasevox.system.ubm import UbmConfig
 
 FINAL, BASELINE = "final", "mfcc"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]*")
-RESERVED = {
-    "train",
-    "enroll",
-    "test",
-    "conditions",
-    "audio",
-    "scores",
-    "report",
-}  # directories of a work directory
+RESERVED = {"train", "enroll", "test", "conditions", "audio", "scores", "report"}  # directories of a work directory
 MODEL_TYPES = {"ntt": GmmConfig | HmmConfig, "nist08": JfaConfig}
 
 
@@ -48,14 +40,10 @@ class Fusion(Settings, frozen=True):
     normalisation: Normalisation | None = None  # if not the setup's
 
     def __post_init__(self) -> None:
-        if len(set(self.systems)) != len(self.systems) or (
-            self.weights and (self.alpha, self.beta) != (None, None)
-        ):
+        if len(set(self.systems)) != len(self.systems) or (self.weights and (self.alpha, self.beta) != (None, None)):
             raise InputError("name each system once, and give either alpha and beta or weights")
         if len(self.shares) != len(self.systems) or not any(self.shares):
-            raise InputError(
-                "two systems need `alpha`, three `alpha` and `beta`, or any number one of `weights` each"
-            )
+            raise InputError("two systems need `alpha`, three `alpha` and `beta`, or any number one of `weights` each")
 
     @property
     def shares(self) -> list[float]:
@@ -106,11 +94,7 @@ class Setup:
         """Every score file to write, of the systems that were built: each alone, the fusions, `mfcc`, `final`."""
 
         def combination(fusion: Fusion, *, phase: bool = True) -> Combination:
-            kept = (
-                name
-                for name in fusion.systems
-                if name in built and (phase or not built[name].feature.uses_phase)
-            )
+            kept = (name for name in fusion.systems if name in built and (phase or not built[name].feature.uses_phase))
             shares = {name: share for name in kept if (share := fusion.shares[fusion.systems.index(name)])}
             weights = {name: round(share / sum(shares.values()), 12) for name, share in shares.items()}
             return Combination(weights, fusion.normalisation or self.file.normalisation)
@@ -124,27 +108,17 @@ class Setup:
             )
         whole = (name for name in fusions if name != FINAL and built.keys() >= set(fusions[name].systems))
         alone = {name: Combination({name: 1.0}, self.file.normalisation) for name in built}
-        return (
-            alone
-            | {name: combination(fusions[name]) for name in whole}
-            | {BASELINE: baseline, FINAL: headline}
-        )
+        return alone | {name: combination(fusions[name]) for name in whole} | {BASELINE: baseline, FINAL: headline}
 
     def _system(self, name: str, files: SystemFiles) -> System:
         features, model = find_config(files.features, self.path), find_config(files.model, self.path)
         config = load_config(model, MODEL_TYPES[self.file.recipe])
         ubm = find_config(files.ubm, self.path) if isinstance(config, JfaConfig) else None
-        return System(
-            name, features, load_feature(features), model, config, ubm, ubm and load_config(ubm, UbmConfig)
-        )
+        return System(name, features, load_feature(features), model, config, ubm, ubm and load_config(ubm, UbmConfig))
 
     def _check(self) -> None:
         file, features = self.file, dict[str, System]()
-        for name in (
-            *file.systems,
-            *file.fusions,
-            *(system.feature_name for system in self.systems.values()),
-        ):
+        for name in (*file.systems, *file.fusions, *(system.feature_name for system in self.systems.values())):
             if not NAME.fullmatch(name) or name in RESERVED:
                 raise InputError(
                     f"'{name}' names a directory, so use letters, digits and _.+- but not {', '.join(sorted(RESERVED))}"
@@ -157,14 +131,10 @@ class Setup:
             raise InputError(f"fusions needs one named `{FINAL}`, the headline system")
         for system in self.systems.values():
             if (other := features.setdefault(system.feature_name, system)).feature != system.feature:
-                raise InputError(
-                    f"{system.feature_path} and {other.feature_path} differ but share a name; rename one"
-                )
+                raise InputError(f"{system.feature_path} and {other.feature_path} differ but share a name; rename one")
         known = [*file.systems, *file.fusions, BASELINE]
         uses = [(name, list(file.systems)) for fusion in file.fusions.values() for name in fusion.systems]
-        for name, choices in uses + [
-            (name, known) for table in file.tables.values() for name in table.values()
-        ]:
+        for name, choices in uses + [(name, known) for table in file.tables.values() for name in table.values()]:
             if name not in choices:
                 raise InputError(f"there is no system '{name}'; {suggestion(name, choices)}")
         for own in self.combinations(self.systems).values():
@@ -172,8 +142,7 @@ class Setup:
                 raise InputError("ZT-norm needs the cohort scored against itself, which only nist08 does")
             if (
                 own.normalisation.follows_fusion
-                and len({self.systems[name].model_path for name in own.weights if file.recipe == "nist08"})
-                > 1
+                and len({self.systems[name].model_path for name in own.weights if file.recipe == "nist08"}) > 1
             ):
                 raise InputError(
                     f"`{own.normalisation.method}` fuses cohorts, so the systems must share one JFA config"

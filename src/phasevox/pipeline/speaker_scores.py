@@ -10,9 +10,7 @@ from phasevox.io.archive import read_archive
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.feature_data import FeatureData, Utterance, name_silent
 from phasevox.pipeline.jobs import map_parts
-from phasevox.pipeline.model_files import (
-    model_stamp,
-)
+from phasevox.pipeline.model_files import model_stamp
 from phasevox.pipeline.provenance import Output, stamp
 from phasevox.pipeline.raw_scores import SCORES, Scored, TrialPlan
 from phasevox.pipeline.speakers import CLOSENESS, SpeakersTask, StoredSpeakers
@@ -48,25 +46,17 @@ class ScoreSpeakers(SpeakersTask[Test, list[Scored]]):
             if not stored.description.background_cohort:  # the models are the cohort, and are scored already
                 scores = dict(zip(stored.cohort, against_cohort))
             elif enrolled := [name for name in names if name in stored.models]:
-                scores = dict(
-                    zip(enrolled, stored.recogniser.score([stored.models[n] for n in enrolled], [speech])[0])
-                )
+                scores = dict(zip(enrolled, stored.recogniser.score([stored.models[n] for n in enrolled], [speech])[0]))
             else:
                 scores = {}
-            results.append(
-                Scored(test.number, np.array([scores.get(name, np.nan) for name in names]), against_cohort)
-            )
+            results.append(Scored(test.number, np.array([scores.get(name, np.nan) for name in names]), against_cohort))
         return results
 
 
 def score_speakers(speakers_dir: Path, data_dir: Path, trials: Path, out_dir: Path, run: Run) -> None:
     stored, data = StoredSpeakers(speakers_dir), FeatureData(data_dir)
     data.require_kind(stored.description.source.features, speakers_dir)
-    inputs = {
-        "the speaker models": model_stamp(speakers_dir),
-        "the trials": stamp(trials),
-        **data.stamps("test"),
-    }
+    inputs = {"the speaker models": model_stamp(speakers_dir), "the trials": stamp(trials), **data.stamps("test")}
     with Output(out_dir, "score_speakers", run, {}, inputs, (SCORES,)) as out:
         if out.is_current:
             return
@@ -74,9 +64,7 @@ def score_speakers(speakers_dir: Path, data_dir: Path, trials: Path, out_dir: Pa
         models, cohort = plan.pairs.models, list(stored.cohort)
         tests = [Test(number, data.utterance(name), plan.models_of(number)) for number, name in plan.tests]
         parts = map_parts(out, ScoreSpeakers(speakers_dir, models), tests, least=TESTS_AT_ONCE // 2)
-        name_silent(
-            {name for _, name in plan.tests} - {plan.pairs.tests[s.test] for part in parts for s in part}
-        )
+        name_silent({name for _, name in plan.tests} - {plan.pairs.tests[s.test] for part in parts for s in part})
         closeness = read_archive(speakers_dir / CLOSENESS)
         fields = {
             "model_cohort": np.array([closeness.get(model, np.zeros(len(cohort))) for model in models]),

@@ -59,11 +59,7 @@ class StoredSpeakers:
     @cached_property
     def recogniser(self) -> GmmRecogniser | HmmRecogniser:
         source = self.description.source
-        return (
-            source.load(self.directory)
-            if isinstance(source, HmmDescription)
-            else GmmRecogniser(source.config)
-        )
+        return source.load(self.directory) if isinstance(source, HmmDescription) else GmmRecogniser(source.config)
 
     @cached_property
     def models(self) -> dict[str, Array]:
@@ -109,21 +105,13 @@ class MeasureCloseness(SpeakersTask[Speaker, dict[str, Array]]):
 
     def run(self, part: int, items: list[Speaker]) -> dict[str, Array]:
         speech = [list(with_speech(utterances, [])) for _, utterances in items]
-        scores = self.stored.recogniser.score(
-            list(self.stored.cohort.values()), list(itertools.chain(*speech))
-        )
+        scores = self.stored.recogniser.score(list(self.stored.cohort.values()), list(itertools.chain(*speech)))
         by_speaker = np.split(scores, np.cumsum([len(own) for own in speech]))
         return {name: own.mean(axis=0) for (name, _), own in zip(items, by_speaker)}
 
 
 def train_speakers(
-    source: GmmConfig | Path,
-    data_dir: Path,
-    out_dir: Path,
-    run: Run,
-    *,
-    models: Path | None,
-    cohort_dir: Path | None,
+    source: GmmConfig | Path, data_dir: Path, out_dir: Path, run: Run, *, models: Path | None, cohort_dir: Path | None
 ) -> None:
     """source : the settings of GMMs to train, or the directory of HMMs to adapt."""
     data, cohort_data = FeatureData(data_dir), cohort_dir and FeatureData(cohort_dir)
@@ -136,15 +124,11 @@ def train_speakers(
     for own in filter(None, (data, cohort_data)):
         own.require_kind(origin.features, source if isinstance(source, Path) else data_dir)
     inputs |= cohort_data.stamps("cohort") if cohort_data else {}
-    with Output(
-        out_dir, "train_speakers", run, {"model": origin.config}, inputs, (SPEAKERS, DESCRIPTION)
-    ) as out:
+    with Output(out_dir, "train_speakers", run, {"model": origin.config}, inputs, (SPEAKERS, DESCRIPTION)) as out:
         if out.is_current:
             return
         speakers = _speakers(data, read_models(data, models))
-        write_description(
-            out.staging, SpeakersDescription(origin, [name for name, _ in speakers], bool(cohort_data))
-        )
+        write_description(out.staging, SpeakersDescription(origin, [name for name, _ in speakers], bool(cohort_data)))
         if isinstance(source, Path):
             shutil.copyfile(source / MATRICES, out.staging / MATRICES)
         enrolled = _enroll(out, TrainSpeakers(out.staging), speakers, SPEAKERS)

@@ -1,6 +1,6 @@
 """acc_stats: utterances' statistics against a UBM, and reading them back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,20 +13,10 @@ from phasevox.io.datadir import UNUSABLE, DataDir
 from phasevox.io.dubm import read_dubm
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.pipeline.command import Run
-from phasevox.pipeline.feature_data import (
-    FeatureData,
-    Utterance,
-    name_silent,
-    scp_stamp,
-)
+from phasevox.pipeline.feature_data import FeatureData, Utterance, name_silent, scp_stamp
 from phasevox.pipeline.job import Task
 from phasevox.pipeline.jobs import map_parts
-from phasevox.pipeline.model_files import (
-    DESCRIPTION,
-    Description,
-    read_description,
-    write_description,
-)
+from phasevox.pipeline.model_files import DESCRIPTION, Description, read_description, write_description
 from phasevox.pipeline.provenance import Output, digest
 from phasevox.pipeline.ubm import UBM_FILE, UbmDescription, ubm_identity, ubm_transform
 from phasevox.system.ubm import Ubm
@@ -52,9 +42,7 @@ class AccStats(Task[Utterance, dict[str, str]]):
         with open_archive(self.staging / name, self.directory / name) as archive:
             for utterance in items:
                 if (speech := utterance.read()).is_speech.any():
-                    locations[utterance.feats.key] = archive.write(
-                        utterance.feats.key, self.ubm.statistics(speech)
-                    )
+                    locations[utterance.feats.key] = archive.write(utterance.feats.key, self.ubm.statistics(speech))
         return locations
 
 
@@ -84,9 +72,7 @@ def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
             UNUSABLE: {**data.unusable, **silent},
         }
         write_files(out.staging, {name: format_table(entries) for name, entries in lists.items()})
-        write_description(
-            out.staging, StatsDescription(identity, str(ubm_dir), (gmm.size, 1 + gmm.dimension))
-        )
+        write_description(out.staging, StatsDescription(identity, str(ubm_dir), (gmm.size, 1 + gmm.dimension)))
         out.summary = f"{len(locations)} utterances, {len(silent)} left out"
 
 
@@ -99,13 +85,13 @@ class StoredStats(msgspec.Struct, array_like=True):
     def __len__(self) -> int:
         return len(self.entries)
 
-    def __getitem__(self, index: int) -> Array:
-        entry = self.entries[index]
-        if (matrix := entry.read(2)).shape != self.shape:
-            raise InputError(
-                f"{entry.place}: {entry.key} has the shape {matrix.shape}, but its UBM gives {self.shape}"
-            )
-        return matrix
+    def __iter__(self) -> Iterator[Array]:
+        for entry in self.entries:
+            if (matrix := entry.read(2)).shape != self.shape:
+                raise InputError(
+                    f"{entry.place}: {entry.key} is {matrix.shape} in size, but its UBM gives {self.shape}"
+                )
+            yield matrix
 
 
 class StatsData(DataDir):

@@ -10,13 +10,7 @@ from phasevox.io.text import read_lines
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.config import convert
 from phasevox.pipeline.data_tools import read_keys
-from phasevox.pipeline.feature_data import (
-    FeatureData,
-    FeatureKind,
-    Utterance,
-    name_silent,
-    with_speech,
-)
+from phasevox.pipeline.feature_data import FeatureData, FeatureKind, Utterance, name_silent, with_speech
 from phasevox.pipeline.job import Task
 from phasevox.pipeline.jobs import run_training, training_threads
 from phasevox.pipeline.model_files import (
@@ -47,17 +41,14 @@ class TrainUbm(Task[Utterance, tuple[dict[str, int], list[str]]]):
         training, silent = logged_training(), list[str]()
         try:
             write_dubm(
-                self.staging / UBM_FILE,
-                Ubm.train(self.config, with_speech(items, silent), training, self.threads).gmm,
+                self.staging / UBM_FILE, Ubm.train(self.config, with_speech(items, silent), training, self.threads).gmm
             )
         except InputError as error:
             raise InputError(f"cannot train on {Path(items[0].feats.place).parent}: {error}") from None
         return dict(training.repairs), silent
 
 
-def train_ubm(
-    config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, only: Path | None = None
-) -> None:
+def train_ubm(config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, only: Path | None = None) -> None:
     data = FeatureData(data_dir)
     inputs = {**data.stamps("training"), "the list of utterances": stamp(only) if only else ""}
     with Output(out_dir, "train_ubm", run, {"ubm": config}, inputs, (UBM_FILE, DESCRIPTION)) as out:
@@ -82,9 +73,7 @@ def ubm_transform(directory: Path) -> Transform:
         return read_description(directory, UbmDescription).config.transform
     if not (path := directory / "delta_opts").exists():
         return Transform()
-    options = dict(
-        re.findall(r"--delta[-_](order|window)=(\S+)", " ".join(line for _, line in read_lines(path)))
-    )
+    options = dict(re.findall(r"--delta[-_](order|window)=(\S+)", " ".join(line for _, line in read_lines(path))))
     values = {"deltas": options.get("order", 2), "delta_window": options.get("window", 2)}
     return convert(values | {"normalise": "mean", "normalise_first": True}, {(): str(path)}, Transform)
 

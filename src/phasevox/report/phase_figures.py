@@ -46,9 +46,7 @@ def relative_phase_figure() -> Figure:
             own.plot(*reference, ".:", color="#aaaaaa")
             own.plot(*curve, ".-", color=colour)
     titles = ("source wave (glottal flow)", "log mel filter bank output", "relative phase (radians)")
-    for top, bottom, title, unit in zip(
-        rows[0], rows[-1], titles, ("ms", "filter (grey: the first row)", "Hz")
-    ):
+    for top, bottom, title, unit in zip(rows[0], rows[-1], titles, ("ms", "filter (grey: the first row)", "Hz")):
         top.set_title(title, fontsize=10)
         bottom.set_xlabel(unit)
     return figure
@@ -62,9 +60,7 @@ def delta_phase_figure(title: str, signal: Signal, rate: int, seconds: float | N
         static, is_speech = extract(energy, signal, rate)
         if not is_speech.any():
             raise InputError("it has no frame of speech")
-        seconds = (
-            energy.grid.first_centre(rate) + int(static[:, 0].argmax()) * energy.grid.shift(rate)
-        ) / rate
+        seconds = (energy.grid.first_centre(rate) + int(static[:, 0].argmax()) * energy.grid.shift(rate)) / rate
     if not 0 <= seconds <= len(signal) / rate:
         raise InputError(f"it lasts {len(signal) / rate:.2f} s, so it has no frame at {seconds:g} s")
     reach, centre = max(LENGTHS), int(seconds * rate)

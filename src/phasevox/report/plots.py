@@ -41,13 +41,9 @@ def det_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figu
     axes, styles = figure.subplots(), {"mfcc": (BLUE, 2.0), "final": (ORANGE, 2.0)}
     for number, (name, scores) in enumerate(systems.items()):
         miss, false_alarm = det_curve(scores, is_target)
-        kept = np.unique(
-            np.rint((len(miss) - 1) * (1 - np.cos(np.linspace(0, np.pi, MAX_POINTS))) / 2).astype(int)
-        )
+        kept = np.unique(np.rint((len(miss) - 1) * (1 - np.cos(np.linspace(0, np.pi, MAX_POINTS))) / 2).astype(int))
         colour, width = styles.get(name, (OTHERS[number % len(OTHERS)], 1.0))
-        axes.plot(
-            _deviates(false_alarm[kept]), _deviates(miss[kept]), color=colour, linewidth=width, label=name
-        )
+        axes.plot(_deviates(false_alarm[kept]), _deviates(miss[kept]), color=colour, linewidth=width, label=name)
     ticks, labels = _deviates(TICKS / 100), [f"{tick:g}" for tick in TICKS]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
@@ -80,9 +76,7 @@ def sweep_plot(title: str, sweep: Sweep) -> Figure:
     axes = figure.subplots()
     curves = {"EER (%)": [100 * point.metrics.eer for point in sweep.points]}
     if sweep.points[0].metrics.identification_error is not None:
-        curves["identification error (%)"] = [
-            100 * (point.metrics.identification_error or 0) for point in sweep.points
-        ]
+        curves["identification error (%)"] = [100 * (point.metrics.identification_error or 0) for point in sweep.points]
     if sweep.points[0].beta is None:
         for (label, errors), colour in zip(curves.items(), (BLUE, ORANGE)):
             axes.plot(STEPS, errors, "o-", color=colour, label=label)
@@ -98,14 +92,7 @@ def sweep_plot(title: str, sweep: Sweep) -> Figure:
         colour = "white" if error > (grid.min() + top) / 2 else INK
         weight = "bold" if error == grid.min() else "normal"
         axes.text(
-            STEPS[column],
-            STEPS[row],
-            f"{error:.1f}",
-            ha="center",
-            va="center",
-            size=7,
-            color=colour,
-            weight=weight,
+            STEPS[column], STEPS[row], f"{error:.1f}", ha="center", va="center", size=7, color=colour, weight=weight
         )
     axes.set(xlabel=f"α      (cells: {label})", ylabel="β")
     return figure

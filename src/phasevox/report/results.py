@@ -8,9 +8,7 @@ from phasevox.scoring.metrics import Cost, Metrics
 from phasevox.system.backend import Combination
 from phasevox.system.diagnostics import Sweep
 
-SIMULATED = (
-    "These are simulated voices: the figures show that the pipeline works, and nothing about real speech."
-)
+SIMULATED = "These are simulated voices: the figures show that the pipeline works, and nothing about real speech."
 
 
 class ConditionInfo(Struct):

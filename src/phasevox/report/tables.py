@@ -43,29 +43,18 @@ def _by_condition(results: Results) -> Iterator[Table]:
     conditions, baseline = list(results.conditions.values()), next(iter(results.systems))
     averaged = len(conditions) > 1
 
-    def table(
-        title: str, error: Callable[[Metrics], float], cell: Callable[[float], str], caption: str = ""
-    ) -> Table:
-        errors = {
-            name: [error(condition.systems[name]) for condition in conditions] for name in results.systems
-        }
+    def table(title: str, error: Callable[[Metrics], float], cell: Callable[[float], str], caption: str = "") -> Table:
+        errors = {name: [error(condition.systems[name]) for condition in conditions] for name in results.systems}
         base, rows = fmean(errors[baseline]), []
         for name, own in errors.items():
             reduction = f"{1 - fmean(own) / base:.1%}" if base and name != baseline else ""
             rows.append([name, *map(cell, own + [fmean(own)] * averaged), reduction])
-        header = [
-            "system",
-            *(condition.label for condition in conditions),
-            *["average"] * averaged,
-            "error reduction",
-        ]
+        header = ["system", *(condition.label for condition in conditions), *["average"] * averaged, "error reduction"]
         return Table(title, header, rows, f"Error reduction is relative to {baseline}. {caption}".strip())
 
     if all(condition.systems["final"].identification_error is not None for condition in conditions):
         yield table(
-            "Table 1. Identification rate (%)",
-            lambda m: m.identification_error or 0,
-            lambda e: f"{100 * (1 - e):.1f}",
+            "Table 1. Identification rate (%)", lambda m: m.identification_error or 0, lambda e: f"{100 * (1 - e):.1f}"
         )
     yield table("Table 2. Equal error rate (%)", lambda m: m.eer, _percent)
     yield table("Normalised minimum DCF", lambda m: m.min_dcf, "{:.3f}".format, _cost(results))
@@ -79,21 +68,14 @@ def _by_condition(results: Results) -> Iterator[Table]:
             "Score files use the setup's cohort. The best others for each test flatter a closed set, since an impostor's "
             "own model is among them. The last column leaves it out; that needs the labels, so it is only a diagnostic."
         )
-        yield Table(
-            f"EER (%) by cohort{', averaged over conditions' * averaged}",
-            ["system", *readings],
-            rows,
-            caption,
-        )
+        yield Table(f"EER (%) by cohort{', averaged over conditions' * averaged}", ["system", *readings], rows, caption)
 
 
 def _eer_and_dcf(results: Results) -> Iterator[Table]:
     """The 2012 paper's shape: EER and raw DCF under each condition."""
     every = {"Systems": {name: name for name in results.systems}}
     for title, rows in (every | results.tables).items():
-        cells = {
-            label: [c.systems[name] for c in results.conditions.values()] for label, name in rows.items()
-        }
+        cells = {label: [c.systems[name] for c in results.conditions.values()] for label, name in rows.items()}
         yield _verification_table(title, "system", cells, results, _cost(results) * (title in every))
 
 
@@ -109,26 +91,16 @@ def _sweeps(results: Results) -> Iterator[Table]:
     sweeps = [condition.sweep_tuned_on_test for condition in results.conditions.values()]
     title = f"{'Table 3. ' * (results.recipe == 'nist08')}Fusion weights: {sweeps[0].formula}"
     if results.recipe == "nist08" and sweeps[0].points[0].beta is None:
-        rows = {
-            f"{points[0].alpha:.1f}": [p.metrics for p in points]
-            for points in zip(*(s.points for s in sweeps))
-        }
+        rows = {f"{points[0].alpha:.1f}": [p.metrics for p in points] for points in zip(*(s.points for s in sweeps))}
         yield _verification_table(title, "α", rows, results, TUNED)
         return
     best = []
     for condition, sweep in zip(results.conditions.values(), sweeps):
-        point = min(
-            sweep.points, key=lambda point: (point.metrics.identification_error or 0, point.metrics.eer)
-        )
+        point = min(sweep.points, key=lambda point: (point.metrics.identification_error or 0, point.metrics.eer))
         weights = f"α = {point.alpha:.1f}" + ("" if point.beta is None else f", β = {point.beta:.1f}")
         error = point.metrics.identification_error
         best.append(
-            [
-                condition.label,
-                weights,
-                "" if error is None else f"{100 * (1 - error):.1f}",
-                _percent(point.metrics.eer),
-            ]
+            [condition.label, weights, "" if error is None else f"{100 * (1 - error):.1f}", _percent(point.metrics.eer)]
         )
     yield Table(title, ["condition", "best weights", "identification %", "EER %"], best, TUNED)
 
@@ -148,10 +120,7 @@ def _trials(results: Results) -> Table:
     rows = [
         [
             c.label,
-            *map(
-                str,
-                (c.systems["final"].num_targets, c.systems["final"].num_nontargets, c.trials_without_speech),
-            ),
+            *map(str, (c.systems["final"].num_targets, c.systems["final"].num_nontargets, c.trials_without_speech)),
         ]
         for c in results.conditions.values()
     ]
@@ -161,17 +130,12 @@ def _trials(results: Results) -> Table:
 
 def _systems(results: Results) -> Table:
     def described(own: Combination) -> str:
-        return " + ".join(
-            f"{weight:.3g}·{name}" if weight != 1 else name for name, weight in own.weights.items()
-        )
+        return " + ".join(f"{weight:.3g}·{name}" if weight != 1 else name for name, weight in own.weights.items())
 
     fused = {name: own for name, own in results.systems.items() if list(own.weights) != [name]}
     rows = [[name, described(own), own.normalisation.method] for name, own in fused.items()]
     return Table(
-        "Fusions",
-        ["system", "made of", "normalisation"],
-        rows,
-        "The weights are the setup's, not fitted here.",
+        "Fusions", ["system", "made of", "normalisation"], rows, "The weights are the setup's, not fitted here."
     )
 
 

@@ -16,16 +16,10 @@ def as_text(results: Results) -> str:
     def block(table: Table) -> str:
         rows = ["  " + "   ".join(row).rstrip() for row in _aligned(table, str)]
         return "\n".join(
-            [
-                table.title,
-                *rows,
-                *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  "),
-            ]
+            [table.title, *rows, *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  ")]
         )
 
-    notes = [
-        textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  ") for note in results.notes
-    ]
+    notes = [textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  ") for note in results.notes]
     blocks = [results.title, *map(block, tables(results)), "\n".join(notes), "\n".join(summary(results))]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -42,9 +36,7 @@ def as_markdown(results: Results) -> str:
 
     notes = ["## Notes", bullets(results.notes)] if results.notes else []
     return (
-        "\n\n".join(
-            [f"# {_escaped(results.title)}", bullets(summary(results)), *map(block, tables(results)), *notes]
-        )
+        "\n\n".join([f"# {_escaped(results.title)}", bullets(summary(results)), *map(block, tables(results)), *notes])
         + "\n"
     )
 

@@ -29,9 +29,7 @@ def fuse_raw(systems: Sequence[RawScores], weights: Sequence[float]) -> RawScore
         and raw.test_cohort.shape == systems[0].test_cohort.shape
         for raw in systems
     ):
-        raise InputError(
-            "the systems to fuse have different cohorts; give their feature configs the same `vad`"
-        )
+        raise InputError("the systems to fuse have different cohorts; give their feature configs the same `vad`")
     return dataclasses.replace(
         systems[0],
         scores=weighted_sum([raw.scores for raw in systems], weights),

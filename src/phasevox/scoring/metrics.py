@@ -55,9 +55,7 @@ def det_curve(scores: Array, is_target: Array) -> tuple[Array, Array]:
     cuts = np.unique(targets)
 
     def rejected(values: Array) -> Array:
-        around = np.column_stack(
-            [np.searchsorted(values, cuts, "left"), np.searchsorted(values, cuts, "right")]
-        )
+        around = np.column_stack([np.searchsorted(values, cuts, "left"), np.searchsorted(values, cuts, "right")])
         return np.concatenate([[0], around.ravel(), [len(values)]]) / len(values)
 
     return rejected(targets), 1 - rejected(nontargets)
@@ -74,9 +72,7 @@ def identification_error(trials: Trials, scores: Array) -> float | None:
     """The share of tests whose own model does not beat every other; a tie is an error."""
     tests = len(trials.tests)
     targets, nontargets = trials.test[trials.is_target], trials.test[~trials.is_target]
-    if (np.bincount(targets, minlength=tests) != 1).any() or not np.bincount(
-        nontargets, minlength=tests
-    ).all():
+    if (np.bincount(targets, minlength=tests) != 1).any() or not np.bincount(nontargets, minlength=tests).all():
         return None
     best_rival = np.full(tests, -np.inf)
     np.maximum.at(best_rival, nontargets, scores[~trials.is_target].astype(np.float64))

@@ -91,9 +91,7 @@ def _closest_others(raw: RawScores, size: int) -> Array:
     others = _others(raw.model_cohort, raw.model_speaker, raw)
     closest = np.argsort(-others, axis=1, kind="stable")[:, :size]
     used = np.isfinite(np.take_along_axis(others, closest, axis=1))
-    return _mean_where(
-        raw.test_cohort[raw.pairs.test[:, None], closest[raw.pairs.model]], used[raw.pairs.model]
-    )
+    return _mean_where(raw.test_cohort[raw.pairs.test[:, None], closest[raw.pairs.model]], used[raw.pairs.model])
 
 
 def _others(scores: Array, speakers: Array, raw: RawScores) -> Array:

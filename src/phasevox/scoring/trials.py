@@ -42,11 +42,7 @@ class Trials(Pairs):
             np.unique(codes[mask], return_inverse=True) for codes in (self.model, self.test)
         )
         return Trials(
-            [self.models[m] for m in models],
-            [self.tests[t] for t in tests],
-            model,
-            test,
-            self.is_target[mask],
+            [self.models[m] for m in models], [self.tests[t] for t in tests], model, test, self.is_target[mask]
         )
 
 

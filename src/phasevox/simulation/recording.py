@@ -20,9 +20,7 @@ class Channel:
         """A minimum-phase filter with a smooth random response; a telephone passes about 300 to 3400 Hz."""
         hz = np.fft.rfftfreq(4 * TAPS, 1 / rate)
         order = np.arange(1, 9)
-        decibels = np.cos(np.outer(hz / hz[-1], np.pi * order)) @ (
-            ripple_db * rng.standard_normal(8) / np.sqrt(order)
-        )
+        decibels = np.cos(np.outer(hz / hz[-1], np.pi * order)) @ (ripple_db * rng.standard_normal(8) / np.sqrt(order))
         if telephone:
             low, high = rng.uniform(200, 350), rng.uniform(3200, 3700)
             decibels -= 10 * np.log10(1 + (low / np.maximum(hz, 40)) ** 4 + (hz / high) ** 24)
@@ -35,7 +33,5 @@ class Channel:
     def record(self, samples: Array, rng: np.random.Generator) -> Array:
         """16-bit samples."""
         heard = np.convolve(samples, self.impulse_response)[: len(samples)]
-        noise = (rng.random(len(heard), np.float32) - 0.5) * np.float32(
-            np.sqrt(12) * 10 ** (-self.snr_db / 20)
-        )
+        noise = (rng.random(len(heard), np.float32) - 0.5) * np.float32(np.sqrt(12) * 10 ** (-self.snr_db / 20))
         return np.rint(LEVEL * (heard / heard.std() + noise)).clip(-32768, 32767).astype(np.int16)

@@ -57,9 +57,7 @@ class Voice:
     def typical(cls, gender: str) -> "Voice":
         female = gender == "f"
         return cls(
-            Glottis(0.62 if female else 0.55, 0.7, 0.02),
-            210 if female else 120,
-            np.full(4, 1.12 if female else 1.0),
+            Glottis(0.62 if female else 0.55, 0.7, 0.02), 210 if female else 120, np.full(4, 1.12 if female else 1.0)
         )
 
     def varied(self, rng: np.random.Generator, amount: float) -> "Voice":
@@ -87,24 +85,16 @@ def speak(
     """Samples of unit power, and the times in seconds at which the syllables start and the last ends."""
     sounds = [
         PAUSE,
-        *(sound for consonant, vowel in syllables for sound in (CONSONANTS[consonant], VOWELS[vowel])),
+        *(sound for own in syllables for sound in (CONSONANTS[own[0]], VOWELS[own[1]])),
         PAUSE,
     ]
-    seconds = (
-        np.array([sound.seconds for sound in sounds])
-        * np.exp(0.12 * rng.standard_normal(len(sounds)))
-        / speed
-    )
+    seconds = np.array([sound.seconds for sound in sounds]) * np.exp(0.12 * rng.standard_normal(len(sounds))) / speed
     steps = np.maximum(np.rint(seconds * CONTROL_RATE).astype(int), 2)
-    vowels = [VOWELS[vowel].formants for _, vowel in syllables]
+    vowels = [VOWELS[own[1]].formants for own in syllables]
     following = [vowels[0], *(vowel for vowel in vowels for _ in range(2)), vowels[-1]]
     formants = np.array([sound.formants or vowel for sound, vowel in zip(sounds, following)]) * voice.tract
     formants *= np.exp(0.025 * rng.standard_normal(formants.shape))  # no sound is made twice alike
-    pitch = (
-        voice.pitch_hz
-        * np.linspace(1.08, 0.92, len(sounds))
-        * np.exp(0.03 * rng.standard_normal(len(sounds)))
-    )
+    pitch = voice.pitch_hz * np.linspace(1.08, 0.92, len(sounds)) * np.exp(0.03 * rng.standard_normal(len(sounds)))
     targets = np.column_stack([formants, pitch, [(s.voicing, s.friction, s.friction_hz) for s in sounds]])
     # Articulators take 30 ms to move, at any speed, so fast speech undershoots its targets.
     held = np.cumsum(np.pad(np.repeat(targets, steps, axis=0), ((3, 3), (0, 0)), mode="edge"), axis=0)
@@ -128,14 +118,7 @@ def _render(controls: Array, glottis: Glottis, rate: int, rng: np.random.Generat
     flow, samples = np.empty((2, len(noise)), np.float32)
     shape = glottis.open_quotient, glottis.skew, glottis.breath
     _source_filter(
-        feedback,
-        controls[:, 4] / rate,
-        controls[:, 5].copy(),
-        controls[:, 6].copy(),
-        *shape,
-        noise,
-        flow,
-        samples,
+        feedback, controls[:, 4] / rate, controls[:, 5].copy(), controls[:, 6].copy(), *shape, noise, flow, samples
     )
     return flow, samples
 

@@ -31,9 +31,7 @@ class Sweep:
     points: list[SweepPoint]
 
 
-def sweep(
-    backend: Backend, final: Combination, phase: set[str], measure: Callable[[Array], Metrics]
-) -> Sweep:
+def sweep(backend: Backend, final: Combination, phase: set[str], measure: Callable[[Array], Metrics]) -> Sweep:
     """The papers' α, or α and β; for more than three systems, α is the share of the phase systems."""
     names = list(final.weights)
 
@@ -66,9 +64,7 @@ def cohort_variants(backend: Backend, combination: Combination, trials: Trials) 
         raw, is_target = group.fused(combination), trials.is_target[group.trials]
         speaker = np.full(len(raw.pairs.tests), -1.0)
         speaker[raw.pairs.test[is_target]] = raw.model_speaker[raw.pairs.model[is_target]]
-        return np.where(
-            raw.has_speech, raw.scores - best_others(raw, size, also_without=speaker), NO_EVIDENCE
-        )
+        return np.where(raw.has_speech, raw.scores - best_others(raw, size, also_without=speaker), NO_EVIDENCE)
 
     return {
         "best others for each test": with_method(Normalisation("cohort", size)),

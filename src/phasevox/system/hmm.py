@@ -51,18 +51,11 @@ class HmmRecogniser:
 
     @classmethod
     def train(
-        cls,
-        config: HmmConfig,
-        utterances: Sequence[Speech],
-        lexicon: Lexicon,
-        training: Training,
-        threads: int = 1,
+        cls, config: HmmConfig, utterances: Sequence[Speech], lexicon: Lexicon, training: Training, threads: int = 1
     ) -> "HmmRecogniser":
         """From utterances that can all be aligned."""
         units = Units.of((utterance.text for utterance in utterances), lexicon)
-        data = [
-            (utterance.frames(config.transform), units.network(utterance.text)) for utterance in utterances
-        ]
+        data = [(utterance.frames(config.transform), units.network(utterance.text)) for utterance in utterances]
         return cls(config, units, train_hmm(data, len(units.names), config, training, threads))
 
     def enroll(self, utterances: Sequence[Speech], training: Training) -> Array:
@@ -114,8 +107,6 @@ class HmmRecogniser:
             if cause := cannot_align(utterance, self.units, self.config.states):
                 training.repairs[f"utterances adapted to over the free loop, because {cause}"] += 1
                 pieces = (frames for _, frames, _ in self._pieces([utterance]))
-                yield from (
-                    (frames, self.prior.free_loop) for frames in pieces if len(frames) >= self.config.states
-                )
+                yield from ((frames, self.prior.free_loop) for frames in pieces if len(frames) >= self.config.states)
             else:
                 yield utterance.frames(self.config.transform), self.units.network(utterance.text)

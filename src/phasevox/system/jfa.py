@@ -1,4 +1,4 @@
-"""The 2012 paper's recogniser. Speakers and tests both become supervectors, and a score is their dot product."""
+"""The 2012 paper's recogniser. Speakers and tests become supervectors, and a score is their dot product."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.models.gmm_training import Training
 from phasevox.models.jfa import Jfa
-from phasevox.models.jfa_training import JfaTraining, Speakers, batches, train_jfa
+from phasevox.models.jfa_training import JfaTraining, Speaker, Speakers, batches, train_jfa
 from phasevox.settings import Count
 
 
@@ -23,12 +23,10 @@ class JfaRecogniser:
     deviations: Array  # (C, D), the UBM's
 
     @classmethod
-    def train(
-        cls, config: JfaConfig, speakers: Speakers, deviations: Array, training: Training
-    ) -> "JfaRecogniser":
+    def train(cls, config: JfaConfig, speakers: Speakers, deviations: Array, training: Training) -> "JfaRecogniser":
         return cls(train_jfa(speakers, deviations, config, training), deviations)
 
-    def enroll(self, speakers: Iterable[Sequence[Array]]) -> Array:
+    def enroll(self, speakers: Iterable[Speaker]) -> Array:
         """(speakers, C·D), from the statistics of each one's recordings."""
         return np.vstack([self.jfa.speaker_offsets(batch) for batch in batches(speakers, self.deviations)])
 

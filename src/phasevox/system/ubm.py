@@ -27,12 +27,8 @@ class Ubm:
     gmm: Gmm
 
     @classmethod
-    def train(
-        cls, config: UbmConfig, utterances: Iterable[Speech], training: Training, threads: int = 1
-    ) -> "Ubm":
-        frames = sample_frames(
-            (u.frames(config.transform) for u in utterances), config.max_frames, config.seed
-        )
+    def train(cls, config: UbmConfig, utterances: Iterable[Speech], training: Training, threads: int = 1) -> "Ubm":
+        frames = sample_frames((u.frames(config.transform) for u in utterances), config.max_frames, config.seed)
         return cls(config.transform, train_gmm(frames, config, training, threads))
 
     def statistics(self, utterance: Speech) -> Array:

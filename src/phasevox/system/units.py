@@ -16,9 +16,7 @@ _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _SAME_SOUND = str.maketrans("をぢづゐゑゔ", "おじずいえぶ")
 _VOWELS = dict(zip("AIUEO", "あいうえお"))
 _SMALL_VOWELS = str.maketrans("ぁぃぅぇぉゃゅょゎ", "あいうえおやゆよわ")
-_SYLLABLE = re.compile(
-    r"[きしちにひみりぎじびぴ][ゃゅょ]|ふ[ぁぃぇぉ]|[てで]ぃ|[とど]ぅ|[しじち]ぇ|う[ぃぇぉ]|[^\W_]"
-)
+_SYLLABLE = re.compile(r"[きしちにひみりぎじびぴ][ゃゅょ]|ふ[ぁぃぇぉ]|[てで]ぃ|[とど]ぅ|[しじち]ぇ|う[ぃぇぉ]|[^\W_]")
 
 
 def spell(word: str) -> list[str]:
@@ -48,9 +46,7 @@ class Units:
 
     @classmethod
     def of(cls, texts: Iterable[str], lexicon: Lexicon) -> "Units":
-        heard = {
-            unit for text in texts for word in pronounce(text, lexicon) for units in word for unit in units
-        }
+        heard = {unit for text in texts for word in pronounce(text, lexicon) for units in word for unit in units}
         return cls([SILENCE, UNSEEN, *sorted(heard - {SILENCE, UNSEEN})], lexicon)
 
     @cached_property

@@ -9,12 +9,7 @@ from phasevox.errors import InputError
 from phasevox.pipeline.corpus import Clip
 from phasevox.pipeline.sre.release import Release, rows
 
-EXCERPT_LISTS = (
-    "10sec.trn",
-    "30sec.trn",
-    "10sec4w.trn",
-    "3convs.trn",
-)  # cut from full calls, or with sides summed
+EXCERPT_LISTS = ("10sec.trn", "30sec.trn", "10sec4w.trn", "3convs.trn")  # cut from full calls, or with sides summed
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,10 +35,7 @@ def sre_sides(release: Release) -> Iterator[Side]:
     }
     sides = []
     if table := release.table("speaker_list"):
-        sides += [
-            Side(corpus, who, gender, base, side)
-            for _, (who, gender, corpus, base, side, *_) in rows(table, 5)
-        ]
+        sides += [Side(corpus, who, gender, base, side) for _, (who, gender, corpus, base, side, *_) in rows(table, 5)]
     if table := release.table("sre04_key-v2.txt"):
         key = [cells for _, cells in rows(table, 1) if len(cells) >= 7]
         sides += [Side("sre2004", cells[5], cells[6], cells[0], cells[3]) for cells in key]
@@ -61,10 +53,7 @@ def switchboard_sides(release: Release) -> Iterator[Side]:
     for table in release.files.get("callstat.tbl", []):
         genders = {}
         for _, cells in rows(table, 6, ","):
-            if {cells[4].upper(), cells[5].upper()} <= {
-                "M",
-                "F",
-            }:  # phase 2 names its files only in callinfo.tbl
+            if {cells[4].upper(), cells[5].upper()} <= {"M", "F"}:  # phase 2 names its files only in callinfo.tbl
                 genders |= dict(zip(cells[2:4], cells[4:6]))
             elif cells[0].startswith("sw_"):
                 yield from (
@@ -77,9 +66,7 @@ def switchboard_sides(release: Release) -> Iterator[Side]:
                     for pin, sex, side in zip(cells[3:5], cells[5:7], "AB")
                 )
         if genders:
-            calls = next(
-                (path for path in release.files.get("callinfo.tbl", []) if path.parent == table.parent), None
-            )
+            calls = next((path for path in release.files.get("callinfo.tbl", []) if path.parent == table.parent), None)
             if not calls:
                 raise InputError(f"{table}: phase 2 needs its callinfo.tbl beside it")
             for _, (base, _, pin, side, *_) in rows(calls, 4, ","):
@@ -98,9 +85,7 @@ def read_background(release: Release) -> tuple[list[Clip], list[str], list[str]]
         elif not (audio := release.audio(side.corpus, base, side.side)):
             left_out[f"of {side.corpus} whose audio is absent"] += 1
         else:
-            clips[audio] = Clip(
-                f"{side.speaker}-{side.corpus}-{base}_{side.side.upper()}", side.speaker, audio, gender
-            )
+            clips[audio] = Clip(f"{side.speaker}-{side.corpus}-{base}_{side.side.upper()}", side.speaker, audio, gender)
             corpora[clips[audio].id] = side.corpus
     counts = Counter(corpora[clip.id] for clip in clips.values())
     if not counts:

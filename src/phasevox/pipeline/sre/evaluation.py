@@ -20,9 +20,7 @@ def read_trial_key(path: Path) -> dict[tuple[str, str], tuple[bool, list[str]]]:
         if label.lower() not in ("target", "nontarget") or side.lower() not in ("a", "b"):
             if not index:  # the header
                 continue
-            raise InputError(
-                f"{place}: expected `model,segment,a|b,target|nontarget,...`, but found `{side},{label}`"
-            )
+            raise InputError(f"{place}: expected `model,segment,a|b,target|nontarget,...`, but found `{side},{label}`")
         if (pair := (model, f"{segment.removesuffix('.sph')}_{side.upper()}")) in trials:
             raise InputError(f"{place}: the trial {' '.join(pair)} is there twice")
         trials[pair] = label.lower() == "target", flags if len(flags) >= 8 else []
@@ -34,10 +32,7 @@ def read_models(release: Release, name: str) -> dict[str, tuple[str, list[str]]]
     models = {}
     for path in release.within("sre2008", f"{name}.trn"):
         for _, (model, *items) in rows(path, 2):
-            if ":" in items[0] and path.parent.name.lower() in (
-                "male",
-                "female",
-            ):  # SRE 2004's lists have no sides
+            if ":" in items[0] and path.parent.name.lower() in ("male", "female"):  # SRE 2004's lists have no sides
                 models[model] = path.parent.name.lower()[0], "".join(items).split(",")
     return models
 
@@ -47,9 +42,7 @@ def read_condition(
 ) -> tuple[Condition, list[Clip], list[Clip]]:
     keyed, listed = read_trial_key(key), read_models(release, CONDITIONS[name])
     if unlisted := sorted({model for model, _ in keyed} - listed.keys()):
-        raise InputError(
-            f"{key}: model {some(unlisted)} is in no data/train/{{male,female}}/{CONDITIONS[name]}.trn"
-        )
+        raise InputError(f"{key}: model {some(unlisted)} is in no data/train/{{male,female}}/{CONDITIONS[name]}.trn")
     model_key = release.table(f"NIST_SRE08_{CONDITIONS[name]}.model.key")
     person = {cells[0]: cells[3] for _, cells in rows(model_key, 4, ",")} if model_key else {}
 
@@ -67,34 +60,22 @@ def read_condition(
                 f"{speaker}-{base}_{side.upper()}", speaker, base, side, gender
             )
     tests = {
-        own.id: own
-        for test in sorted({test for _, test in keyed})
-        for own in clip(test, test, *test.rsplit("_", 1))
+        own.id: own for test in sorted({test for _, test in keyed}) for own in clip(test, test, *test.rsplit("_", 1))
     }
 
     pairs = sorted(pair for pair in keyed if models[pair[0]] and pair[1] in tests)
     if not pairs:
-        raise InputError(
-            f"{release.directory}: has none of the audio of {key}, such as {min(absent, default='')}.sph"
-        )
+        raise InputError(f"{release.directory}: has none of the audio of {key}, such as {min(absent, default='')}.sph")
     (model_names, model_codes), (test_names, test_codes) = (
         np.unique(side, return_inverse=True) for side in zip(*pairs)
     )
     trials = Trials(
-        model_names.tolist(),
-        test_names.tolist(),
-        model_codes,
-        test_codes,
-        np.array([keyed[p][0] for p in pairs]),
+        model_names.tolist(), test_names.tolist(), model_codes, test_codes, np.array([keyed[p][0] for p in pairs])
     )
     subsets, female = {}, np.array([listed[model][0] == "f" for model, _ in pairs])
     for number in COMMON_CONDITIONS:
         mask = np.array([keyed[pair][1][number - 1 : number] in (["Y"], ["y"]) for pair in pairs])
-        subsets |= {
-            f"det{number}": mask,
-            f"det{number}-female": mask & female,
-            f"det{number}-male": mask & ~female,
-        }
+        subsets |= {f"det{number}": mask, f"det{number}-female": mask & female, f"det{number}-male": mask & ~female}
     condition = Condition(
         {model: [own.id for own in models[model]] for model in trials.models}, trials, subsets, "det7"
     )

@@ -37,9 +37,7 @@ class Release:
             path.parent.relative_to(self.directory.parent) if path.is_relative_to(self.directory) else path
         ).lower()
         found = [
-            (match.start(), name)
-            for name, own in CORPUS_NAMES.items()
-            for match in re.finditer(own, f"{inside}/")
+            (match.start(), name) for name, own in CORPUS_NAMES.items() for match in re.finditer(own, f"{inside}/")
         ]
         return max(found)[1] if found else None
 
