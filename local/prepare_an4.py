@@ -40,8 +40,8 @@ def read_an4(directory: Path) -> Corpus:
     texts = {}
     for path in (path for path in files if path.suffix == ".transcription"):
         for _, line in read_lines(path):
-            *words, name = line.split()
-            texts[name.strip("()")] = " ".join(word for word in words if not word.startswith("<"))
+            *words, label = line.split()
+            texts[label.strip("()")] = " ".join(word for word in words if not word.startswith("<"))
     big_endian = is_big_endian([path for path in audio.values() if path.suffix.lower() == ".raw"])
     clips = []
     for stem, name in names.items():
@@ -62,4 +62,4 @@ with preparation_command(
     "Prepare AN4: five utterances enrol each speaker, and the rest test.", corpus_dir="AN4's folder"
 ) as command:
     args, run = command.parse_step(jobs=False)
-    write_corpus(read_an4(args.corpus_dir), args.data, run)
+    write_corpus(read_an4(args.corpus_dir), args, run)

@@ -174,4 +174,4 @@ with preparation_command(
             raise InputError(
                 f"{args.data}: lies inside {tree}, where it would be taken for a speaker; give another --work-dir"
             )
-    write_corpus(read_folders(args.corpus_dir, args.background_dir, args.channel, args.recipe), args.data, run)
+    write_corpus(read_folders(args.corpus_dir, args.background_dir, args.channel, args.recipe), args, run)

@@ -40,7 +40,8 @@ def anchored(entry: str, base: Path) -> str:
 @functools.cache
 def read_clips(directory: Path) -> list[Clip]:
     data = DataDir(directory, "wav.scp")
-    genders, texts, base = (data.lists.get("spk2gender", {}), data.lists.get("text", {}), recipe_directory(data))
+    genders, texts = (dict(data.lists.get(name, ())) for name in ("spk2gender", "text"))
+    base = recipe_directory(data)
     clips = []
     for utterance, speaker in data.utt2spk.items():
         cut = data.segment(utterance)
@@ -78,4 +79,4 @@ with preparation_command(
     command.add_argument("--test-data", type=existing_directory, metavar="DIR", required=True, help="the tests")
     command.add_path("--trials", "lines of `model test target|nontarget`", required=True)
     args, run = command.parse_step(jobs=False)
-    write_corpus(read_kaldi(args.train_data, args.enroll_data, args.test_data, args.trials), args.data, run)
+    write_corpus(read_kaldi(args.train_data, args.enroll_data, args.test_data, args.trials), args, run)

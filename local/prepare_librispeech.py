@@ -118,4 +118,4 @@ with preparation_command("Prepare LibriSpeech, with trials that always cross cha
     top = args.corpus_dir / "LibriSpeech" if (args.corpus_dir / "LibriSpeech").is_dir() else args.corpus_dir
     if args.download:
         download_librispeech([args.eval_part, *BACKGROUND], top, args.download_from)
-    write_corpus(read_librispeech(top, args.eval_part, args.recipe), args.data, run)
+    write_corpus(read_librispeech(top, args.eval_part, args.recipe), args, run)

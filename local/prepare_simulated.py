@@ -2,6 +2,7 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 import functools
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,7 +66,10 @@ class Studio:
         voice = voice.varied(session, SESSION_DRIFT).varied(rng, SENTENCE_DRIFT)
         channel = Channel.random(session, rate, ripple_db=3 if self.telephone else 0.5, telephone=self.telephone)
         samples = channel.record(speak(voice, take.syllables, SPEEDS[take.speed], rate, rng)[0], rng)
-        soundfile.write(staging / "audio" / f"{clip.id}.wav", samples, rate)
+        soundfile.write(wav := io.BytesIO(), samples, rate, format="WAV")
+        (staging / "audio" / f"{clip.id}.wav").write_bytes(
+            wav.getvalue()
+        )  # libsndfile would not say why a write failed
 
 
 def like_ntt(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
@@ -130,4 +134,4 @@ with preparation_command(
     corpus, takes = (like_sre if studio.telephone else like_ntt)(studio, args.speakers)
     corpus.simulated = True
     settings = {"seed": args.seed, "speakers": args.speakers, "simulator": stamp(Path(__file__))}
-    write_corpus(corpus, args.data, run, settings, functools.partial(record_all, studio, takes))
+    write_corpus(corpus, args, run, settings, functools.partial(record_all, studio, takes))

@@ -11,8 +11,19 @@ with Command("Compute features and voice activity, into a new data directory wit
     command.add_path("--vad-conf", "Kaldi's vad.conf, to take the VAD's options from")
     command.add_argument("--channel", type=positive, help="which channel of stereo audio to use, from 1")
     command.add_argument("--skip-unreadable", action="store_true", help="go on without absent or damaged audio")
+    command.add_argument(
+        "--compress", action="store_true", help="one byte a value, as Kaldi stores features by default"
+    )
     command.add_path("data", "a data directory with wav.scp and utt2spk, which is only read")
     command.add_path("out_data", "the data directory to write")
     args, run = command.parse_step()
     feature = load_feature(args.config, args.mfcc_conf, args.vad_conf)
-    make_feats(feature, args.data, args.out_data, run, channel=args.channel, skip_unreadable=args.skip_unreadable)
+    make_feats(
+        feature,
+        args.data,
+        args.out_data,
+        run,
+        channel=args.channel,
+        skip_unreadable=args.skip_unreadable,
+        compress=args.compress,
+    )

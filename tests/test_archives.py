@@ -68,6 +68,19 @@ def test_every_encoding_mixed_in_one_archive_reads_as_kaldi_reads_it(kaldi, tmp_
     )
 
 
+def test_kaldi_reads_our_compression_which_loses_no_more_than_its_own(kaldi, tmp_path, rng):
+    matrices = {"a": rng.normal(0, [1, 30, 0], (300, 3)), "one-row": np.ones((1, 3))}
+    write_archive(tmp_path / "plain.ark", matrices)
+    with open_archive(tmp_path / "ours.ark") as archive:
+        for key, own in matrices.items():
+            archive.write(key, own, compress=True)
+    shell("copy-feats ark:ours.ark ark:read.ark; copy-feats --compress ark:plain.ark ark:theirs.ark", cwd=tmp_path)
+    ours, read, theirs = (read_archive(tmp_path / f"{name}.ark") for name in ("ours", "read", "theirs"))
+    assert_same(ours, read, atol=1e-4)
+    assert_same(ours, matrices, atol=1)
+    assert np.std(ours["a"] - matrices["a"]) < 1.1 * np.std(theirs["a"] - matrices["a"])
+
+
 def test_ranges_and_pipes_read_as_kaldi_reads_them(kaldi, tmp_path):
     with open_archive(tmp_path / "a.ark") as archive:
         at = archive.write("a", MATRIX)

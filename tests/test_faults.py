@@ -28,7 +28,7 @@ def start(*arguments):
 @pytest.mark.parametrize(
     ("name", "kills"),
     [
-        ("nist08", 3),
+        ("ntt", 3),
         pytest.param("nist08", 20, marks=pytest.mark.slow),
         pytest.param("ntt", 20, marks=pytest.mark.slow),
     ],
@@ -96,7 +96,7 @@ def test_a_disk_that_fills(tiny, tmp_path, fills):
     try:
         run(*recipe("ntt", tiny, disk / "work"))
         clean, needed = all_scores(disk / "work"), shutil.disk_usage(disk).used
-        for share in np.linspace(0.5, 0.93, fills):
+        for share in np.linspace(0.5, 0.97, fills):
             shutil.rmtree(disk / "work")
             subprocess.run([*mount, f"remount,size={int(share * needed)}"], check=True)
             assert "No space left" in refusal(*recipe("ntt", tiny, disk / "work"))
@@ -105,3 +105,13 @@ def test_a_disk_that_fills(tiny, tmp_path, fills):
             assert all_scores(disk / "work") == clean
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_corpus_too_large_for_the_disk_is_refused_before_stage_1(tiny, tmp_path):
+    days = {f"s{who}-{n}": "r 0 1e12" for who in range(2) for n in range(2)}
+    data = write_lists(tmp_path / "theirs", wav_scp={"r": "a.wav"}, segments=days)
+    test = write_lists(tmp_path / "test", wav_scp={"t": "b.wav"})
+    (tmp_path / "trials").write_text("s0 t target\ns1 t nontarget\n")
+    lists = ["--enroll-data", data, "--test-data", test, "--trials", tmp_path / "trials", "--setup", tiny["ntt"]]
+    said = refusal("run.sh", "ntt", "--corpus", "kaldi", *lists, "--work-dir", tmp_path / "work")
+    assert mentions(said, "need about 6.08e+07 GB", "--compress")  # 4e12 s × 100 frames × (13 + 25) floats

@@ -71,7 +71,7 @@ def test_an4(shared, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("recipe", "conditions"), [("ntt", ["sessions"]), ("nist08", ["long", "10sec"])])
+@pytest.mark.parametrize(("recipe", "conditions"), [("ntt", ["sessions"]), ("nist08", ["10sec"])])
 def test_the_librispeech_excerpt(shared, tmp_path, recipe, conditions):
     run(
         "run.sh",
@@ -86,7 +86,11 @@ def test_the_librispeech_excerpt(shared, tmp_path, recipe, conditions):
     report = results(tmp_path)
     assert list(report["conditions"]) == conditions
     assert all(own["systems"]["final"]["eer"] < 0.25 for own in report["conditions"].values())
-    assert mentions(report["notes"], "MP3", *["Genders are pooled", "capped by the data"] * (recipe == "nist08"))
+    assert mentions(
+        report["notes"],
+        "MP3",
+        *["Condition long is left out", "Genders are pooled", "capped by the data"] * (recipe == "nist08"),
+    )
 
 
 def folder(directory, speakers=range(5)):
@@ -182,9 +186,17 @@ def test_a_background_folder_trains_the_models_and_tables_follow_the_setup(tiny,
         + "tables:\n  My table: {long window: mfdp_jfa}\n"
     )
     background, work = folder(tmp_path / "background", range(10, 16)), tmp_path / "work"
-    done = run(*recipe("nist08", setup, folder(tmp_path / "corpus"), work), "--background-dir", background)
+    done = run(
+        *recipe("nist08", setup, folder(tmp_path / "corpus"), work),
+        "--background-dir",
+        background,
+        "--max-per-speaker",
+        3,
+        "--compress",
+    )
     assert set(DataDir(work / "exp/mfcc_jfa/stats_train").spk2utt) == {f"s{who}" for who in range(10, 16)}
-    assert mentions(done.stdout, "My table", "long window", "Table 3", "Tuned on the test")
+    assert b"\0BCM " in (work / "data/mfdp/train/ark/feats.1.ark").read_bytes()
+    assert mentions(done.stdout, "18 of 24 background", "My table", "long window", "Table 3", "Tuned on the test")
 
 
 @pytest.mark.parametrize("name", ["ntt", "nist08"])

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 # What both recipes' run.sh use: options, stages, and calling a step.
 
-work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' prepare=()
+work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' compress=''
+prepare=()
 
 # start_recipe NAME DIRECTORY [options]: set the variables above, and take the work directory.
 start_recipe() {
@@ -49,10 +50,11 @@ describe() {
 # make_features: stage 1, the same in both recipes.
 make_features() {
   local rows feature config set
+  step utils/check_disk.py --setup "$setup" ${compress:+--compress} "$work"
   rows=$(describe features)
   while IFS=$'\t' read -r -u 3 feature config set; do
     step steps/make_feats.py --config "$config" --nj "$nj" --cmd "${cmd:?}" \
-      ${channel:+--channel "$channel"} ${skip_unreadable:+--skip-unreadable} \
+      ${channel:+--channel "$channel"} ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} \
       "$work/data/$set" "$work/data/$feature/$set"
   done 3<<<"$rows"
 }

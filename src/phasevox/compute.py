@@ -1,5 +1,6 @@
 """How array code gets its speed: compiled loops, and threads over independent blocks."""
 
+import contextlib
 import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +26,11 @@ def kernel(loop: Callable[P, R]) -> Callable[P, R]:
     def compiled() -> Callable[P, R]:
         import numba
 
-        return numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(loop)
+        function = numba.njit(nogil=True, fastmath=True, error_model="numpy")(loop)
+        # The cache goes beside the source or else in the user's home; with neither writable, compile each time.
+        with contextlib.suppress(RuntimeError):
+            function.enable_caching()
+        return function
 
     @functools.wraps(loop)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:

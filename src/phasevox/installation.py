@@ -9,7 +9,7 @@ RECIPES = ("ntt", "nist08")
 
 def installed_root() -> Path:
     """The directory that holds steps/, utils/ and conf/: inside the wheel, or else the checkout."""
-    return PACKAGE / "recipes" if (PACKAGE / "recipes").is_dir() else PACKAGE.parents[1]
+    return PACKAGE / "recipes" if (PACKAGE / "recipes/steps").is_dir() else PACKAGE.parents[1]
 
 
 def root() -> Path:

@@ -64,4 +64,4 @@ with preparation_command(
             raise InputError(
                 f"--locate {name}: " + (f"{path} does not exist" if name in names else suggestion(name, names))
             )
-    write_corpus(read_sre(Release(args.corpus_dir, located), args.skip_unreadable), args.data, run)
+    write_corpus(read_sre(Release(args.corpus_dir, located), args.skip_unreadable), args, run)

@@ -166,4 +166,4 @@ with preparation_command(
     command.add_argument("--raw-rate", type=positive, default=16000, help="of headerless audio (default: 16000)")
     args, run = command.parse_step(jobs=False)
     manifest = args.manifest or find_manifest(args.corpus_dir)
-    write_corpus(read_ntt(args.corpus_dir, manifest, args.enroll_session, args.raw_rate), args.data, run)
+    write_corpus(read_ntt(args.corpus_dir, manifest, args.enroll_session, args.raw_rate), args, run)

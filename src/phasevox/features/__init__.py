@@ -6,5 +6,7 @@ from phasevox.features.delta_phase import DeltaPhase
 from phasevox.features.mfcc import Mfcc
 from phasevox.features.relative_phase import RelativePhase
 
+__all__ = ["AnyFeature", "DeltaPhase", "Mfcc", "RelativePhase"]
+
 # The register of feature types: naming a class here makes its tag a valid `type:` in configs.
 AnyFeature: TypeAlias = Mfcc | RelativePhase | DeltaPhase

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from phasevox.compute import Array
 from phasevox.errors import InputError
-from phasevox.io.matrix import read_object, read_token, write_object
+from phasevox.io.matrix import read_object, read_token, write_compressed, write_object
 from phasevox.io.pipes import run_pipe
 from phasevox.io.text import Table
 
@@ -70,11 +70,11 @@ class ArchiveWriter:
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.file, self.name = file, name
 
-    def write(self, key: str, values: Array) -> str:
+    def write(self, key: str, values: Array, *, compress: bool = False) -> str:
         """Append one entry, and return its location for an scp file."""
         self.file.write(f"{key} ".encode())
         location = f"{self.name}:{self.file.tell()}"
-        write_object(self.file, values)
+        (write_compressed if compress else write_object)(self.file, values)
         return location
 
 

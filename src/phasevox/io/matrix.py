@@ -17,6 +17,7 @@ from phasevox.io.text import MAX_LINE
 
 MAX_VALUES = 2**29  # in one matrix: 2 GiB of float32
 MAX_TOKEN = 4096
+PERCENTILE_CODES = (0, 64, 192, 255)  # the bytes of a CM column's 0th, 25th, 75th and 100th percentiles
 
 
 @functools.cache
@@ -39,6 +40,17 @@ def write_object(file: BinaryIO, values: Array) -> None:
         _kaldi_io().write_vec_flt(file, values)
     else:
         _kaldi_io().write_mat(file, values if values.size else values.reshape(0, 0))
+
+
+def write_compressed(file: BinaryIO, matrix: Array) -> None:
+    """Kaldi's CM: a byte a value, finest between each column's quartiles."""
+    least = matrix.min()
+    span = np.float32(matrix.max() - least or 1)
+    levels = np.rint((np.quantile(matrix, (0, 0.25, 0.75, 1), axis=0).T - least) / span * 65535)
+    columns = ((column - least) / span * 65535 for column in matrix.T)
+    codes = [np.interp(column, own, PERCENTILE_CODES) for column, own in zip(columns, levels)]
+    file.write(b"\0BCM " + struct.pack("<ffii", least, span, *matrix.shape))
+    file.write(levels.astype("<u2").tobytes() + np.rint(codes).astype("u1").tobytes())
 
 
 def read_object(file: BinaryIO) -> Array:
@@ -93,14 +105,13 @@ def _read_compressed(file: BinaryIO, token: bytes) -> Array:
 
     if token != b"CM":
         return scaled("<u2" if token == b"CM2" else "u1", (rows, columns))
-    # Each column's bytes interpolate between its 0th, 25th, 75th and 100th percentiles.
     percentiles, codes = scaled("<u2", (columns, 4)), _read_values(file, "u1", (columns, rows))
     return np.take_along_axis(percentiles @ _percentile_weights(), codes, axis=1).T.copy()
 
 
 @functools.cache
 def _percentile_weights() -> Array:
-    return np.array([np.interp(np.arange(256), (0, 64, 192, 255), row) for row in np.eye(4)], np.float32)
+    return np.array([np.interp(np.arange(256), PERCENTILE_CODES, row) for row in np.eye(4)], np.float32)
 
 
 def _unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:

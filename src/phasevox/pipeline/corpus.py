@@ -24,12 +24,13 @@ from phasevox.io.audio_source import parse_entry
 from phasevox.io.datadir import format_lists
 from phasevox.io.text import format_table, write_files
 from phasevox.io.trials import format_trials
-from phasevox.pipeline.command import Command, Run, say
+from phasevox.pipeline.command import Command, Run, positive, say
 from phasevox.pipeline.provenance import Output, digest
 from phasevox.report.results import ConditionInfo, CorpusInfo
 from phasevox.scoring.trials import Trials
 
 CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
+MAX_PER_SPEAKER = 200
 ONE_SESSION = (
     "Enrolment and test may share a recording session. That flatters every system, and above all any feature "
     "that picks up the microphone or the room, as phase does."
@@ -99,6 +100,13 @@ def preparation_command(description: str, *, corpus_dir: str | None) -> Command:
     command.add_argument("--recipe", choices=RECIPES, default="ntt", help="whose protocol to build (default: ntt)")
     if corpus_dir:
         command.add_argument("--corpus-dir", type=existing_directory, required=True, metavar="DIR", help=corpus_dir)
+    command.add_argument(
+        "--max-per-speaker",
+        type=positive,
+        default=MAX_PER_SPEAKER,
+        metavar="N",
+        help="background recordings to keep of each speaker (default: %(default)s)",
+    )
     command.add_path("data", "the directory to write")
     return command
 
@@ -111,13 +119,14 @@ def existing_directory(text: str) -> Path:
 
 def write_corpus(
     corpus: Corpus,
-    directory: Path,
+    args: argparse.Namespace,
     run: Run,
     settings: Mapping[str, object] | None = None,
     write_audio: Callable[[Path], None] = lambda staging: None,
 ) -> None:
-    files, info = _render(corpus)
-    with Output(directory, "prepare_data", run, settings or {}, {"the corpus": digest(files)}, files) as out:
+    """args : as `preparation_command` parsed them."""
+    files, info = _render(_capped(_without_empty_conditions(corpus), args.max_per_speaker))
+    with Output(args.data, "prepare_data", run, settings or {}, {"the corpus": digest(files)}, files) as out:
         if out.is_current:
             return
         write_audio(out.staging)
@@ -142,10 +151,28 @@ def read_corpus_info(directory: Path) -> CorpusInfo:
         raise InputError(f"{directory / CORPUS_INFO}: is damaged ({error}); run stage 0 again") from None
 
 
+def _without_empty_conditions(corpus: Corpus) -> Corpus:
+    kept = {name: own for name, own in corpus.conditions.items() if _has_both_kinds(own.trials.is_target)}
+    if not kept:
+        raise InputError("an evaluation needs target and non-target trials, so two or more speakers and a test")
+    notes = [
+        f"Condition {name} is left out: this corpus has no trials for it."
+        for name in corpus.conditions
+        if name not in kept
+    ]
+    return dataclasses.replace(corpus, conditions=kept, notes=corpus.notes + notes)
+
+
+def _capped(corpus: Corpus, most: int) -> Corpus:
+    """A hash of its id decides whether a recording is kept, so the choice is the same in every run."""
+    shuffled = (sorted(own, key=lambda clip: digest(clip.id)) for own in by_speaker(corpus.train).values())
+    if len(kept := [clip for own in shuffled for clip in own[:most]]) == len(corpus.train):
+        return corpus
+    note = f"{len(kept)} of {len(corpus.train)} background recordings are used, at most {most} a speaker (--max-per-speaker)."
+    return dataclasses.replace(corpus, train=kept, notes=[*corpus.notes, note])
+
+
 def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
-    for name, condition in corpus.conditions.items():
-        if not _has_both_kinds(condition.trials.is_target):
-            raise InputError(f"condition {name} needs both target and non-target trials, so two or more speakers")
     enrolled = {key for own in corpus.conditions.values() for keys in own.models.values() for key in keys}
     tested = {key for own in corpus.conditions.values() for key in own.trials.tests}
     enroll, test = [c for c in corpus.enroll if c.id in enrolled], [c for c in corpus.test if c.id in tested]

@@ -36,7 +36,7 @@ def fix_data(path: Path, out_dir: Path, run: Run) -> None:
     names = [name for name in FORMS if name != "spk2utt" and (name == "utt2spk" or (path / name).exists())]
     lists = {name: Table(path / name, FORMS[name], repeats=True) for name in names}
     every = {key for name, table in lists.items() for key in table if keyed_by(name) == "utterance"}
-    kept, causes = [], dict[str, list[str]]()
+    kept, causes = list[str](), dict[str, list[str]]()
     for utterance in sorted(every | (set() if "segments" in lists else set(lists.get("wav.scp", ())))):
         keys = keys_in_use(lists, [utterance]) if utterance in lists["utt2spk"] else None
         lacking = (

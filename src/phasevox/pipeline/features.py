@@ -49,6 +49,7 @@ class Extracted(msgspec.Struct):
 class MakeFeats(Task[Source, Extracted]):
     feature: AnyFeature
     channel: int | None
+    compress: bool
     staging: Path
     directory: Path
 
@@ -64,7 +65,7 @@ class MakeFeats(Task[Source, Extracted]):
                     for utterance, signal in self._signals(source, done):
                         static, is_speech = extract(self.feature, signal, self.feature.sample_rate)
                         if is_speech.any():
-                            done.feats[utterance] = feats.write(utterance, static)
+                            done.feats[utterance] = feats.write(utterance, static, compress=self.compress)
                             done.vad[utterance] = vad.write(utterance, is_speech.astype(np.float32))
                             done.frames[utterance] = len(static)
                         else:
@@ -93,7 +94,14 @@ class MakeFeats(Task[Source, Extracted]):
 
 
 def make_feats(
-    feature: AnyFeature, data_dir: Path, out_dir: Path, run: Run, *, channel: int | None, skip_unreadable: bool
+    feature: AnyFeature,
+    data_dir: Path,
+    out_dir: Path,
+    run: Run,
+    *,
+    channel: int | None,
+    skip_unreadable: bool,
+    compress: bool,
 ) -> None:
     require_finished(data_dir)
     data = DataDir(data_dir, "wav.scp")
@@ -103,11 +111,11 @@ def make_feats(
     sources = _sources(data)
     inputs = {name: stamp(data_dir / name) for name in (*lists, UNUSABLE)}
     inputs["the audio"] = digest(*(size_and_time(path) for source in sources for path in files_read(source.entry)))
-    settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable}
+    settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable, "compress": compress}
     with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
         if out.is_current:
             return
-        done = _merged(map_parts(out, MakeFeats(feature, channel, out.staging, out.final("")), sources))
+        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, out.staging, out.final("")), sources))
         unusable = _report_unusable(out, done, data_dir, skip_unreadable)
         frames = {utterance: str(count) for utterance, count in done.frames.items()}
         made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}

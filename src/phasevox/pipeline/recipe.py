@@ -11,7 +11,7 @@ import msgspec
 from phasevox.errors import InputError, suggestion
 from phasevox.installation import root
 from phasevox.pipeline.command import Command, cores, positive
-from phasevox.pipeline.corpus import CORPUS_INFO
+from phasevox.pipeline.corpus import CORPUS_INFO, MAX_PER_SPEAKER
 from phasevox.pipeline.provenance import shown, take_lock, write_atomically
 from phasevox.pipeline.setup import Setup
 
@@ -56,6 +56,14 @@ def recipe_command(recipe: str) -> Command:
     add("--channel", type=positive, metavar="N", help="which channel of stereo audio to use, from 1")
     add(
         "--skip-unreadable", action=argparse.BooleanOptionalAction, help="go on without audio that is absent or damaged"
+    )
+    add = command.add_argument_group("large corpora").add_argument
+    add("--compress", action=argparse.BooleanOptionalAction, help="store features in a quarter of the space, lossily")
+    add(
+        "--max-per-speaker",
+        type=positive,
+        metavar="N",
+        help=f"background recordings to keep of each (default: {MAX_PER_SPEAKER})",
     )
     add = command.add_argument_group("for one kind of corpus").add_argument
     add("--speakers", type=positive, metavar="N", help="simulated: how many speakers to evaluate")
@@ -124,10 +132,11 @@ class Recipe:
             "nj": options.get("nj", cores()),
             "lexicon": options.get("lexicon", ""),
             "channel": options.get("channel", ""),
+            "compress": "true" if options.get("compress") else "",
             "skip_unreadable": "true" if options.get("skip_unreadable") else "",
         } | ({"cmd": options["cmd"]} if "cmd" in options else {})
         prepare = [str(local / "local" / f"prepare_{self.corpus}.py"), "--recipe", self.name]
-        for name in (*CORPORA[self.corpus][0], *CORPORA[self.corpus][1]):
+        for name in (*CORPORA[self.corpus][0], *CORPORA[self.corpus][1], "max_per_speaker"):
             value = options.get(name) or []
             prepare += [
                 flag(name) + ("" if own is True else f"={own}")

@@ -114,7 +114,9 @@ class Setup:
         features, model = find_config(files.features, self.path), find_config(files.model, self.path)
         config = load_config(model, MODEL_TYPES[self.file.recipe])
         ubm = find_config(files.ubm, self.path) if isinstance(config, JfaConfig) else None
-        return System(name, features, load_feature(features), model, config, ubm, ubm and load_config(ubm, UbmConfig))
+        return System(
+            name, features, load_feature(features), model, config, ubm, load_config(ubm, UbmConfig) if ubm else None
+        )
 
     def _check(self) -> None:
         file, features = self.file, dict[str, System]()

@@ -114,7 +114,7 @@ def train_speakers(
     source: GmmConfig | Path, data_dir: Path, out_dir: Path, run: Run, *, models: Path | None, cohort_dir: Path | None
 ) -> None:
     """source : the settings of GMMs to train, or the directory of HMMs to adapt."""
-    data, cohort_data = FeatureData(data_dir), cohort_dir and FeatureData(cohort_dir)
+    data, cohort_data = FeatureData(data_dir), FeatureData(cohort_dir) if cohort_dir else None
     inputs = {**data.stamps("enrolment"), "the list of models": stamp(models) if models else ""}
     if isinstance(source, Path):
         origin: GmmDescription | HmmDescription = read_description(source, HmmDescription)

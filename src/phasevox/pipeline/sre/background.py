@@ -51,7 +51,7 @@ def sre_sides(release: Release) -> Iterator[Side]:
 def switchboard_sides(release: Release) -> Iterator[Side]:
     """The columns of callstat.tbl tell the phase. Phases are kept apart, as a PIN may have been reused."""
     for table in release.files.get("callstat.tbl", []):
-        genders = {}
+        genders: dict[str, str] = {}
         for _, cells in rows(table, 6, ","):
             if {cells[4].upper(), cells[5].upper()} <= {"M", "F"}:  # phase 2 names its files only in callinfo.tbl
                 genders |= dict(zip(cells[2:4], cells[4:6]))

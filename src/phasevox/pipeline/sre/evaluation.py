@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from phasevox.compute import Array
 from phasevox.errors import InputError, some
 from phasevox.pipeline.corpus import Clip, Condition
 from phasevox.pipeline.sre.release import Release, rows
@@ -72,7 +73,7 @@ def read_condition(
     trials = Trials(
         model_names.tolist(), test_names.tolist(), model_codes, test_codes, np.array([keyed[p][0] for p in pairs])
     )
-    subsets, female = {}, np.array([listed[model][0] == "f" for model, _ in pairs])
+    subsets, female = dict[str, Array](), np.array([listed[model][0] == "f" for model, _ in pairs])
     for number in COMMON_CONDITIONS:
         mask = np.array([keyed[pair][1][number - 1 : number] in (["Y"], ["y"]) for pair in pairs])
         subsets |= {f"det{number}": mask, f"det{number}-female": mask & female, f"det{number}-male": mask & ~female}

@@ -1,0 +1,1 @@
+"""Speed beside the peers, and time and memory at scale. Run benchmarks/run.sh."""

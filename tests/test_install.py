@@ -1,0 +1,67 @@
+"""The wheel, used away from the checkout and without its environment being activated."""
+
+import ast
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, results, shell
+
+PLAIN = {"PATH": os.defpath, "HOME": os.environ.get("HOME", "/")}
+LAYERS = [
+    {"errors", "settings", "compute", "installation"},
+    {"features", "models", "scoring", "simulation"},
+    {"system"},
+    {"io", "report"},
+    {"pipeline"},
+    {"cli"},
+]
+
+
+@pytest.fixture(scope="module")
+def phasevox(tmp_path_factory):
+    """The command, in an environment that borrows this one's dependencies and so needs no network."""
+    top = tmp_path_factory.mktemp("an install")
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", top], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "venv", top / "my env"], check=True)
+    pip = [top / "my env/bin/python", "-m", "pip", "install", "--no-index", "--no-deps", *top.glob("*.whl")]
+    subprocess.run(pip, check=True, env=PLAIN)
+    (packages,) = top.glob("my env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return top / "my env/bin/phasevox"
+
+
+def test_a_recipe_and_a_linked_step_run_from_anywhere(phasevox, tiny, data, tmp_path):
+    root = shell(f"'{phasevox}' root", env=PLAIN).strip()
+    assert Path(root).is_relative_to(phasevox.parents[1])
+    shell(f"'{phasevox}' run ntt --speakers 5 --setup {tiny['ntt']}", cwd=tmp_path, env=PLAIN)
+    assert "final" in results(tmp_path / "work/ntt-simulated")["systems"]
+    shell(
+        f"ln -s '{root}/steps' ours; ours/make_feats.py {data} a; '{phasevox}' validate_data a", cwd=tmp_path, env=PLAIN
+    )
+    assert "did you mean 'make_feats'" in shell(f"! '{phasevox}' make_feat 2>&1", env=PLAIN)
+
+
+def test_a_copied_recipe_runs_where_it_is_put_with_its_own_configs(phasevox, tiny, tmp_path):
+    shell(f"'{phasevox}' copy nist08 first && mv first 'my recipe'", cwd=tmp_path, env=PLAIN)
+    (tmp_path / "my recipe/conf/mfdp.yaml").write_text("type: mfdp\nsample_rate: 8000\nnum_ceps: 7\n")
+    shell(
+        f"./run.sh --speakers 5 --setup {tiny['nist08']}; local/prepare_sre.py --help",
+        cwd=tmp_path / "my recipe",
+        env=PLAIN,
+    )
+    assert results(tmp_path / "my recipe/work/nist08-simulated")["settings"]["mfdp_jfa"]["features"]["num_ceps"] == 7
+    assert "is not empty" in shell(f"! '{phasevox}' copy ntt 'my recipe' 2>&1", cwd=tmp_path, env=PLAIN)
+
+
+def test_imports_run_one_way():
+    level = {name: number for number, layer in enumerate(LAYERS) for name in layer}
+    for path in (ROOT / "src/phasevox").rglob("*.py"):
+        own = path.relative_to(ROOT / "src/phasevox").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("phasevox."):
+                used = node.module.split(".")[1]
+                assert used == own or level[used] < level[own], f"{path} imports {node.module}"
