@@ -61,9 +61,12 @@ def mfcc(args: Namespace) -> Iterator[Row]:
         gaps = np.concatenate(
             [np.abs(own - kaldi[key]).max(axis=1) for key, own in read_all(WORK / "mfcc/feats.scp").items()]
         )
-        print(np.sort(gaps)[-10:], (gaps > 0.02).sum(), len(gaps))
-        worst = np.quantile(gaps, 0.9999)
-        yield Row(f"MFCC, 10 h at {rate // 1000} kHz, whole process", "Kaldi", *times, agree("values", worst, 0.02))
+        yield Row(
+            f"MFCC, 10 h at {rate // 1000} kHz, whole process",
+            "Kaldi",
+            *times,
+            agree("99.99% of frames", np.quantile(gaps, 0.9999), 0.02) + f", all within {gaps.max():.2f}",
+        )
 
 
 def phase(args: Namespace) -> Iterator[Row]:
@@ -146,10 +149,10 @@ def jfa(args: Namespace) -> Iterator[Row]:
             times[name][0].append(cpu_seconds(own))
             times[name][1].append(float(theirs[f"{name} seconds"]))
     for name, title in (("V", "rank 400, 300 speakers"), ("U", "rank 100, 1,200 recordings")):
-        # Minimum divergence leaves the factors' rotation free, so compare the subspaces.
-        angle = scipy.linalg.subspace_angles(ours[name].T.astype(float), theirs[name].T).max()
+        # Minimum divergence leaves the factors' rotation free, so compare the subspaces that the data spans.
+        angle = scipy.linalg.subspace_angles(ours[name].T.astype(float), theirs[name].T)[-len(train) :].max()
         yield Row(
-            f"An iteration of {name}, {title}", "SIDEKIT", *times[name], agree("subspaces (radians)", angle, 0.05)
+            f"An iteration of {name}, {title}", "SIDEKIT", *times[name], agree("subspaces (radians)", angle, 0.001)
         )
     # SIDEKIT estimates z after y and x, where we estimate them jointly.
     same = agree(

@@ -126,7 +126,7 @@ def test_deltas_of_a_parabola():
 
 @pytest.mark.parametrize("window", [9, 10, 40])
 def test_warping_and_standardising_match_literal_versions(window, rng):
-    features = np.round(rng.standard_normal((40, 3)) * [3, 1, 0], 1).astype(np.float32)  # ties, and a constant
+    features = np.round(rng.standard_normal((40, 3)) * [3000, 1, 0], 1).astype(np.float32)  # no ties, ties, a constant
     warped, standard = warp(features, window), standardise(features, window, variance=True)
     for t in range(40):
         start = min(max(t - window // 2, 0), 40 - window)

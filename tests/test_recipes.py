@@ -117,7 +117,7 @@ def test_stages_build_what_is_missing_and_refuse_what_is_stale(tiny, tmp_path):
     assert not (work / "exp/scores").exists()
     run(*again, "--stage", 5)
     clean = all_scores(work)
-    assert all("up to date" in line for line in run(*again).stderr.splitlines())
+    assert [line for line in run(*again).stderr.splitlines() if not re.search("up to date|: split by", line)] == []
 
     shutil.rmtree(work / "data/mfcc12")
     assert mentions(run(*again, "--stage", 4, "--nj", 7).stderr, "stage 1 has not finished", "stage 3 has not finished")

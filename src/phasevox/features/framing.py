@@ -11,7 +11,6 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
-from numpy.lib.stride_tricks import as_strided
 
 from phasevox.compute import Array, blocks
 from phasevox.features.signal import Signal, padded
@@ -22,7 +21,7 @@ WindowSamples = Annotated[int, Meta(ge=8, le=16384)]
 Milliseconds = Annotated[float, Meta(ge=1, le=1000)]
 
 FRAMES_PER_READ = 8192
-FRAMES_PER_BLOCK = 256  # a block's windows and spectra stay in cache
+FRAMES_PER_BLOCK = 512  # a block's windows and spectra stay in cache
 
 
 class Grid(Settings, frozen=True):
@@ -72,13 +71,13 @@ class Frames:
         span = self.samples[start:stop]
         if preemphasis:
             span = span - np.float32(preemphasis) * self.samples[start - 1 : stop - 1]
-        return as_strided(span, (rows, length), (self.shift * span.itemsize, span.itemsize), writeable=False)
+        return np.ndarray((rows, length), span.dtype, span, strides=(self.shift * span.itemsize, span.itemsize))
 
     def without_offset(self, length: int) -> Array:
         """The windows less each one's mean. The VAD and the MFCCs share them, so do not modify."""
         if length not in self._without_offset:
             windows = self.windows(length)
-            means = np.einsum("ij->i", windows) / np.float32(length)
+            means = np.vecdot(windows, taper("rectangular", length)) / np.float32(length)
             self._without_offset[length] = windows - means[:, None]
         return self._without_offset[length]
 

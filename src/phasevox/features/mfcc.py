@@ -1,6 +1,5 @@
 """Mel-frequency cepstral coefficients, computed as Kaldi's compute-mfcc-feats does."""
 
-import functools
 import zlib
 
 import numpy as np
@@ -32,9 +31,10 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
 
     def log_filter_bank(self, windows: Array) -> Array:
         """The (frames, filters) log energies that the DCT is taken of."""
-        parts = spectrum(_preemphasise(windows, self.preemphasis), self.window, fft_size(self.length))
-        squares = np.square(parts.view(np.float32), out=parts.view(np.float32))
-        return np.log(np.maximum(squares @ _power_filter_bank(self), EPSILON))
+        size = fft_size(self.length)
+        power = np.abs(spectrum(_preemphasise(windows, self.preemphasis), self.window, size))
+        power *= power
+        return np.log(np.maximum(power @ filter_bank(self) * size**2, EPSILON))  # `spectrum` is X/size
 
     def _windows(self, frames: Frames) -> Array:
         windows = (frames.without_offset if self.remove_dc_offset else frames.windows)(self.length)
@@ -54,9 +54,3 @@ def _preemphasise(windows: Array, coefficient: float) -> Array:
     emphasised[:, 0] = -coefficient * windows[:, 0]
     emphasised += windows
     return emphasised
-
-
-@functools.cache
-def _power_filter_bank(feature: Mfcc) -> Array:
-    """The filters over interleaved Re² and Im², undoing the 1/N of `spectrum`."""
-    return np.repeat(filter_bank(feature), 2, axis=0) * fft_size(feature.length) ** 2

@@ -79,23 +79,27 @@ def warp(features: Array, window: int) -> Array:
     """
     columns = np.ascontiguousarray(features.T, np.float32)
     warped = np.empty(features.shape, np.float32)
-    _warp_columns(columns, _window_starts(len(features), window), _normal_quantiles(window), warped)
+    has_ties = (np.diff(np.sort(columns)) == 0).any(axis=1)
+    _warp_columns(columns, has_ties, _window_starts(len(features), window), _normal_quantiles(window), warped)
     return warped
 
 
 @functools.lru_cache(maxsize=1024)
 def _normal_quantiles(window: int) -> Array:
     """Φ⁻¹(i / 2W) for i = 1..2W−1."""
-    return np.array([NormalDist().inv_cdf(i / (2 * window)) for i in range(1, 2 * window)], np.float32)
+    lower = np.fromiter(map(NormalDist().inv_cdf, (np.arange(1, window) / (2 * window)).tolist()), np.float32)
+    return np.concatenate([lower, np.zeros(1, np.float32), -lower[::-1]])
 
 
 @kernel
-def _warp_columns(columns: Array, starts: Array, quantiles: Array, warped: Array) -> None:
+def _warp_columns(columns: Array, has_ties: Array, starts: Array, quantiles: Array, warped: Array) -> None:
     window = (len(quantiles) + 1) // 2
     for d in range(columns.shape[0]):
         for t in range(columns.shape[1]):
             value, neighbours = columns[d, t], columns[d, starts[t] : starts[t] + window]
-            half_ranks = np.int32(0)
+            lower, equal = np.int32(0), np.int32(not has_ties[d])  # 32 bits fill a vector as the floats do
             for i in range(window):
-                half_ranks = np.int32(half_ranks + np.int32(neighbours[i] < value) + np.int32(neighbours[i] <= value))
-            warped[t, d] = quantiles[half_ranks - 1]
+                lower = np.int32(lower + np.int32(neighbours[i] < value))
+            for i in range(window if has_ties[d] else 0):
+                equal = np.int32(equal + np.int32(neighbours[i] == value))
+            warped[t, d] = quantiles[2 * lower + equal - 1]

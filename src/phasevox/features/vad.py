@@ -11,7 +11,7 @@ LOG_EPSILON = np.log(EPSILON)
 
 def log_energy(windows: Array) -> Array:
     """ln Σx² of each window, floored so that digital silence stays finite."""
-    return np.log(np.maximum(np.einsum("ij,ij->i", windows, windows), EPSILON))
+    return np.log(np.maximum(np.vecdot(windows, windows), EPSILON))
 
 
 class Vad(Settings, frozen=True):
@@ -27,6 +27,8 @@ class Vad(Settings, frozen=True):
         if not audible.any():
             return audible
         loud = log_energies > self.energy_threshold + self.energy_mean_scale * log_energies[audible].mean()
+        if not self.frames_context and self.proportion_threshold:
+            return loud
         frame = np.arange(len(loud))
         first = np.maximum(frame - self.frames_context, 0)
         last = np.minimum(frame + self.frames_context + 1, len(loud))

@@ -39,7 +39,10 @@ def read_scores(path: Path) -> tuple[Pairs, Array]:
             return np.nan
 
     def numbers(words: list[bytes]) -> Array:
-        return np.fromiter(map(number, words), float, len(words))
+        try:
+            return np.fromiter(map(float, words), float, len(words))
+        except ValueError:
+            return np.array([number(word) for word in words])
 
     return _read_pairs(path, "score", numbers, "is not a finite number such as -1.25", extra=False)
 
@@ -139,9 +142,8 @@ def _columns(path: Path, form: str, extra: bool) -> Iterator[tuple[Array, list[l
             if len(wrong := np.flatnonzero((fields > 0) & (fields < 3 if extra else fields != 3))):
                 found = data.split(b"\n")[wrong[0] + 1].decode().strip()[:200]
                 raise InputError(f"{path}:{next_line + wrong[0]}: expected `{form}`, but found `{found}`")
-            rows, words = np.flatnonzero(fields), np.array(data.split(), object)
-            yield (
-                (next_line + rows).astype(np.int32),
-                [words[first_word[rows] + column].tolist() for column in range(3)],
-            )
+            rows, words = np.flatnonzero(fields), data.split()
+            if len(words) > 3 * len(rows):
+                words = np.array(words, object)[first_word[rows, None] + np.arange(3)].ravel().tolist()
+            yield (next_line + rows).astype(np.int32), [words[column::3] for column in range(3)]
             next_line += len(fields) - 1

@@ -1,6 +1,7 @@
 """Baum-Welch statistics: sums over frames, weighted by each Gaussian's posterior, that add."""
 
 import functools
+import math
 import operator
 from dataclasses import dataclass
 
@@ -48,7 +49,9 @@ def _accumulate(gmm: Gmm, frames: Array, weights: Array, second_order: bool) -> 
         powers = bank.powers(frames[block])
         posteriors, totals, log_likelihoods = bank.evaluate(powers, slice(0, 1))
         # Scaling the few rows of powers is cheaper than normalising the many rows of posteriors.
-        sums += posteriors @ (powers[: sums.shape[1]] * (weights[block] / totals)).T
+        scaled = np.ascontiguousarray((powers[: sums.shape[1]] * (weights[block] / totals)).T)
+        # A few rows at a time, which BLAS multiplies without first repacking them.
+        sums += (posteriors.reshape(-1, math.gcd(gmm.size, 32), len(scaled)) @ scaled).reshape(sums.shape)
         log_likelihood += float((log_likelihoods[0] * weights[block]).sum(dtype=np.float64))
     counts, first, second = sums[:, :1], sums[:, 1 : 1 + dimension], sums[:, 1 + dimension :]
     offsets = gmm.means - bank.centre
