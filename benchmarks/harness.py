@@ -1,6 +1,5 @@
 """Timing, and the inputs that the benchmarks share."""
 
-import itertools
 import os
 import resource
 import shlex
@@ -66,7 +65,8 @@ class Row:
         ratios = [theirs / ours for ours, theirs in zip(self.ours, self.theirs)]
         spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else " (one run)"
         seconds = (f"{statistics.median(own):.2f}" for own in (self.ours, self.theirs))
-        return f"| {' | '.join([self.work, self.peer, *seconds, f'{statistics.median(ratios):.2f}×{spread}', self.agreement])} |"
+        cells = self.work, self.peer, *seconds, f"{statistics.median(ratios):.2f}×{spread}", self.agreement
+        return f"| {' | '.join(cells)} |"
 
 
 def race(
@@ -103,7 +103,8 @@ def wav_data(librispeech: Path | None, hours: float, rate: int) -> Path:
     sources = sorted(librispeech.glob("*/*/*/*.flac") if librispeech else WORK.glob("simulated/audio/*.wav"))
     (directory := WORK / f"wav{rate}").mkdir(exist_ok=True)
     paths, seconds = [], 0.0
-    for source in itertools.takewhile(lambda _: seconds < 3600 * hours, itertools.cycle(sources)):
+    while seconds < 3600 * hours:
+        source = sources[len(paths) % len(sources)]
         paths.append(as_wav(source, directory / f"{source.stem}.wav", rate))
         seconds += (paths[-1].stat().st_size - 44) / 2 / rate
     return write_data(f"data_{hours:g}h_{rate}", [str(path.relative_to(WORK)) for path in paths])

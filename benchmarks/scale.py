@@ -69,6 +69,5 @@ with Command("Show time and peak memory at two sizes.", prog="benchmarks/run.sh 
     print("| Step, at the usual size | CPU s | at 10× | Largest process (GB) | at 10× |\n|---|--:|--:|--:|--:|")
     for label, small in usual.items():
         large = tenfold[label]
-        print(
-            f"| {label} | {small.cpu_seconds:.1f} | {large.cpu_seconds:.1f} | {small.peak_gigabytes:.2f} | {large.peak_gigabytes:.2f} |"
-        )
+        seconds = f"{small.cpu_seconds:.1f} | {large.cpu_seconds:.1f}"
+        print(f"| {label} | {seconds} | {small.peak_gigabytes:.2f} | {large.peak_gigabytes:.2f} |")

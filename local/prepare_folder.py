@@ -133,9 +133,7 @@ def split_as_listed(
     enroll, test = rest if enroll is None else enroll, rest if test is None else test
     if both := sorted(set(enroll) & set(test)):
         raise InputError(f"{folder.directory}: {some(both)} is in both the enroll and the test list; keep it in one")
-    say(
-        f"split by your lists: {len(enroll)} files to enrol, {len(test)} to test, {len(folder.clips) - len(enroll) - len(test)} unused"
-    )
+    say(f"split by your lists: of {len(folder.clips)} files, {len(enroll)} to enrol and {len(test)} to test")
     shared = not set(map(session, enroll)).isdisjoint(map(session, test))
     return [folder.clips[path] for path in enroll], [folder.clips[path] for path in test], shared
 

@@ -63,7 +63,8 @@ def test_mfccs_of_real_speech_match(shared, tmp_path, options):
         cwd=tmp_path,
     )
     shell(
-        "compute-mfcc-feats --config=mfcc.conf scp:data/wav.scp ark:theirs.ark; copy-feats scp:ours/feats.scp ark:ours.ark",
+        """compute-mfcc-feats --config=mfcc.conf scp:data/wav.scp ark:theirs.ark
+        copy-feats scp:ours/feats.scp ark:ours.ark""",
         cwd=tmp_path,
     )
     assert_same(
@@ -141,7 +142,8 @@ def test_statistics_of_kaldis_features_under_kaldis_ubm(data, tmp_path, binary, 
     kaldi_recipe(tmp_path, data, "true")
     shell(
         f"""mkdir ubm; echo '--delta-window=3 --delta-order=2' >ubm/delta_opts
-        add-deltas $(cat ubm/delta_opts) scp:data/train/feats.scp ark:- | apply-cmvn-sliding --center=true --cmn-window=300 ark:- ark:- |
+        add-deltas $(cat ubm/delta_opts) scp:data/train/feats.scp ark:- |
+          apply-cmvn-sliding --center=true --cmn-window=300 ark:- ark:- |
           select-voiced-frames ark:- scp:data/train/vad.scp ark:ready.ark
         gmm-global-init-from-feats --binary={binary} --num-gauss=4 --num-iters=4 ark:ready.ark ubm/final.dubm
         gmm-global-acc-stats --binary=false ubm/final.dubm ark:ready.ark acc"""
@@ -165,14 +167,16 @@ def test_our_phase_features_and_ubm_give_kaldi_ivectors_that_we_score(data, tiny
         "".join(f"s{m} s{t}-{n} {'non' * (m != t)}target Y N\n" for m, t, n in np.ndindex(4, 4, 3))
     )
     their_eer = shell(
-        """add-deltas --delta-order=1 scp:phase/feats.scp ark:- | select-voiced-frames ark:- scp:phase/vad.scp ark:ready.ark
+        """add-deltas --delta-order=1 scp:phase/feats.scp ark:- |
+          select-voiced-frames ark:- scp:phase/vad.scp ark:ready.ark
         gmm-global-get-frame-likes ubm/final.dubm ark:ready.ark ark:likes.ark
         gmm-global-get-post --n=8 ubm/final.dubm ark:ready.ark ark:post.ark
         ivector-extractor-init --ivector-dim=3 --use-weights=false 'gmm-global-to-fgmm ubm/final.dubm - |' 0.ie
         ivector-extractor-acc-stats 0.ie ark:ready.ark ark:post.ark acc; ivector-extractor-est 0.ie acc 1.ie
         ivector-extract 1.ie ark:ready.ark ark:post.ark ark,scp,t:ivector.ark,ivector.scp
         ivector-mean ark:phase/spk2utt scp:ivector.scp ark,scp:spk.ark,spk.scp
-        cut -d ' ' -f 1,2 trials | ivector-compute-dot-products - 'ark:ivector-normalize-length --scaleup=false scp:spk.scp ark:- |' \
+        cut -d ' ' -f 1,2 trials | ivector-compute-dot-products - \
+          'ark:ivector-normalize-length --scaleup=false scp:spk.scp ark:- |' \
           'ark:ivector-normalize-length --scaleup=false scp:ivector.scp ark:- |' theirs
         paste -d ' ' theirs trials | cut -d ' ' -f 3,6 | compute-eer -"""
     )

@@ -38,7 +38,8 @@ def save(path, rows, encoding="utf-8", **options):
 
 def test_the_papers_protocol(tmp_path):
     miniature(tmp_path / "ntt", 35)
-    assert "session 1990.8 enrols" in run(SCRIPT, "--corpus-dir", tmp_path / "ntt", data := tmp_path / "data").stderr
+    done = run(SCRIPT, "--corpus-dir", tmp_path / "ntt", data := tmp_path / "data")
+    assert "session 1990.8 enrols" in done.stderr
     assert list(json.loads((data / "corpus.json").read_text())["conditions"]) == ["normal", "fast", "slow"]
     labels = [line.split()[2] for path in data.glob("conditions/*/trials") for line in path.read_text().splitlines()]
     assert (labels.count("target"), labels.count("nontarget")) == (2100, 71400)

@@ -28,7 +28,8 @@ def eventually(condition):
 
 def test_options_are_translated_as_in_kaldi(tmp_path):
     (config := tmp_path / "slurm.conf").write_text(
-        "command sbatch -A lab  # ours\noption mem=* --mem-per-cpu $0\noption mem=0\ndefault gpu=0\noption gpu=0 -p 'cpu nodes'\n"
+        "command sbatch -A lab  # ours\noption mem=* --mem-per-cpu $0\noption mem=0\n"
+        "default gpu=0\noption gpu=0 -p 'cpu nodes'\n"
     )
 
     def translated(*options):

@@ -136,9 +136,8 @@ def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int
     headerless = {row.path for row in (*enroll, *test) if not has_header(row.path)}
     big_endian = is_big_endian(sorted(headerless))
     if headerless:
-        say(
-            f"{len(headerless)} files are read as headerless 16-bit PCM, {raw_rate} Hz, {'big' if big_endian else 'little'}-endian"
-        )
+        order = "big" if big_endian else "little"
+        say(f"{len(headerless)} files are read as headerless 16-bit PCM, {raw_rate} Hz, {order}-endian")
 
     def clip(row: Row) -> Clip:
         file = AudioFile(row.path, raw_rate=raw_rate if row.path in headerless else None, big_endian=big_endian)

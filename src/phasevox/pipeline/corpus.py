@@ -168,7 +168,7 @@ def _capped(corpus: Corpus, most: int) -> Corpus:
     shuffled = (sorted(own, key=lambda clip: digest(clip.id)) for own in by_speaker(corpus.train).values())
     if len(kept := [clip for own in shuffled for clip in own[:most]]) == len(corpus.train):
         return corpus
-    note = f"{len(kept)} of {len(corpus.train)} background recordings are used, at most {most} a speaker (--max-per-speaker)."
+    note = f"{len(kept)} of {len(corpus.train)} background recordings are used (--max-per-speaker {most})."
     return dataclasses.replace(corpus, train=kept, notes=[*corpus.notes, note])
 
 
@@ -243,7 +243,7 @@ def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Cli
         raise InputError(
             "all the enrolment speech is test speech too, which nothing may be trained on; give background speech"
         )
-    note = "There is no background speech, so speaker-independent models are trained on the enrolment speech, never on tests."
+    note = "With no background speech, speaker-independent models are trained on enrolment speech, never on tests."
     return enroll if len(untested) == len(enroll) else untested, [note]
 
 

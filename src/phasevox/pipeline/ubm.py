@@ -64,7 +64,8 @@ def train_ubm(config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, onl
         note_repairs(out, repairs)
         write_description(out.staging, UbmDescription(config, data.kind))
         gmm = read_dubm(out.staging / UBM_FILE)
-        out.summary = f"{gmm.size} Gaussians of {gmm.dimension} dimensions, from {len(keys) - len(silent)} of {len(data.utt2spk)} utterances"
+        used = f"{len(keys) - len(silent)} of {len(data.utt2spk)} utterances"
+        out.summary = f"{gmm.size} Gaussians of {gmm.dimension} dimensions, from {used}"
 
 
 def ubm_transform(directory: Path) -> Transform:

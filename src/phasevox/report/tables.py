@@ -65,8 +65,9 @@ def _by_condition(results: Results) -> Iterator[Table]:
             for name in variants
         ]
         caption = (
-            "Score files use the setup's cohort. The best others for each test flatter a closed set, since an impostor's "
-            "own model is among them. The last column leaves it out; that needs the labels, so it is only a diagnostic."
+            "Score files use the setup's cohort. The best others for each test flatter a closed set, since an "
+            "impostor's own model is among them. The last column leaves it out; that needs the labels, so it is "
+            "only a diagnostic."
         )
         yield Table(f"EER (%) by cohort{', averaged over conditions' * averaged}", ["system", *readings], rows, caption)
 
