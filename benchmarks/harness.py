@@ -102,7 +102,7 @@ def wav_data(librispeech: Path | None, hours: float, rate: int) -> Path:
         shell(script("local/prepare_simulated.py", "simulated"))
     sources = sorted(librispeech.glob("*/*/*/*.flac") if librispeech else WORK.glob("simulated/audio/*.wav"))
     (directory := WORK / f"wav{rate}").mkdir(exist_ok=True)
-    paths, seconds = [], 0.0
+    paths, seconds = list[Path](), 0.0
     while seconds < 3600 * hours:
         source = sources[len(paths) % len(sources)]
         paths.append(as_wav(source, directory / f"{source.stem}.wav", rate))

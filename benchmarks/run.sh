@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# usage: benchmarks/run.sh [--scale] [options] [row...]
+# usage: benchmarks/run.sh [--scale | --waits] [options] [row...]
 # Install the peers under work/benchmarks/, then time them beside phasevox. Kaldi comes from PATH or,
-# through micromamba, from conda-forge. --scale shows time and memory at two sizes instead.
+# through micromamba, from conda-forge. --scale and --waits time phasevox alone.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 peers=$root/work/benchmarks/peers
@@ -9,8 +9,8 @@ peers=$root/work/benchmarks/peers
 
 # Where these are set, they halve the speed of matrix products.
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
-if [[ ${1:-} == --scale ]]; then
-  PYTHONPATH=$root exec "$root/utils/python.sh" -m benchmarks.scale "${@:2}"
+if [[ ${1:-} == --scale || ${1:-} == --waits ]]; then
+  PYTHONPATH=$root exec "$root/utils/python.sh" -m "benchmarks.${1#--}" "${@:2}"
 fi
 
 if [[ " $* " != *" --help "* ]]; then

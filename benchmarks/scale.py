@@ -10,6 +10,8 @@ from benchmarks.harness import ROOT, WORK, Usage, script, shell, wav_data, write
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.pipeline.command import Command
 
+STREAMS = {"mfcc": "mfcc_8k", "mfdp": "mfdp", "mfdp_nolog": "mfdp_nolog"}
+
 Measured = Iterator[tuple[str, Usage]]
 
 
@@ -42,19 +44,38 @@ def recordings_and_speakers(times: int) -> Measured:
     )
     enroll = relabelled("enroll", 500 * times, 500 * times)
     yield "enroll_jfa, 500 speakers", step("enroll_jfa", "scale/jfa", enroll, "scale/models")
+    pairs = (f"s{m} s{t}-{t} {'non' * (m != t)}target\n" for m in range(200) for t in range(500 * times))
+    (WORK / "scale/trials").write_text("".join(pairs))
+    yield (
+        "score_jfa, 500 tests against 200 speakers",
+        step("score_jfa", "scale/jfa", "scale/models", enroll, "scale/trials", "scale/scores"),
+    )
 
 
 def trials(times: int) -> Measured:
-    models, tests = 500, 2000 * times
-    stats = relabelled("test", tests, tests)
-    with (WORK / "scale/trials").open("w") as file:
-        for test in range(tests):
-            file.writelines(f"s{m} s{test}-{test} {'non' * (test % models != m)}target\n" for m in range(models))
-    yield (
-        "score_jfa, 1 million trials",
-        step("score_jfa", "scale/jfa", "scale/models", stats, "scale/trials", "scale/scores"),
+    """The whole recipe, on segments of 0.3 s and a small UBM, so that the trials are what counts."""
+    (WORK / "scale/small.yaml").write_text("components: 16\n")
+    systems = (
+        f"{own}_jfa: {{features: conf/{conf}.yaml, ubm: small.yaml, model: conf/jfa.yaml}}"
+        for own, conf in STREAMS.items()
     )
+    (WORK / "scale/setup.yaml").write_text(f"base: egs/nist08/paper.yaml\nsystems: {{{', '.join(systems)}}}\n")
+    audio = list(Table(WORK / "data_3h_8000/wav.scp", "key path").values())
+    models, tests, options = 1000, 1000 * times, []
+    for number, (name, size, speakers) in enumerate(
+        [("train", 600, 100), ("enroll", models, models), ("test", tests, tests)]
+    ):
+        lists = {
+            "wav.scp": {f"r{n}": str(WORK / path) for n, path in enumerate(audio)},
+            "segments": {f"{name}{n}": f"r{n % len(audio)} {0.4 + number / 3} {0.7 + number / 3}" for n in range(size)},
+            "utt2spk": {f"{name}{n}": f"{name}_speaker{n % speakers}" for n in range(size)},
+        }
+        write_files(WORK / "scale/lists" / name, {file: format_table(own) for file, own in lists.items()})
+        options += [f"--{name}-data", f"scale/lists/{name}"]
     write_trials("scale/list", models, tests)
+    shell("sed 's/^model/enroll_speaker/' scale/list.trials >scale/trials; rm -rf scale/recipe")
+    options += ["--trials", "scale/trials", "--setup", "scale/setup.yaml", "--work-dir", "scale/recipe"]
+    yield "nist08, all stages, 1 million trials", shell(script("run.sh", "nist08", "--corpus", "kaldi", *options))
     yield (
         "compute_metrics, 1 million trials",
         shell(script("steps/compute_metrics.py", "scale/list.trials", "scale/list.scores")),

@@ -69,9 +69,8 @@ def test_a_bad_config_is_named_with_its_line_and_a_remedy(tmp_path, text, messag
 
 
 def test_kaldis_own_syntax(tmp_path):
-    text = (
-        "--sample-frequency=8000.0 # Hz\r\n\r\n--frame_length=20\r\n--high-freq=-300\n--use-energy\n--snip-edges=false"
-    )
+    text = "--sample-frequency=8000.0 # Hz\r\n\r\n--frame_length=20\r\n--high-freq=-300\n"
+    text += "--use-energy\n--snip-edges=false"
     mfcc, grid = written(tmp_path, text, "mfcc.conf"), Grid(20, snip_edges=False)
     assert load_feature(mfcc) == Mfcc(sample_rate=8000, grid=grid, high_freq=-300)
     phase = load_feature(

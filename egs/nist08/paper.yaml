@@ -15,4 +15,5 @@ fusions:
   literal: {systems: [mfdp_nolog_jfa, mfcc_jfa], alpha: 0.5, normalisation: {method: none}}
 
 normalisation: {method: adaptive_s, size: 200}
+primary: eer
 speakers_to_split_genders: 200

@@ -17,3 +17,4 @@ fusions:
   final: {systems: [mfcc_hmm, mfcc_gmm, phase_gmm], alpha: 0.2, beta: 0.5}
 
 normalisation: {method: cohort, size: 3}
+primary: identification_error

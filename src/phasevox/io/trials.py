@@ -73,21 +73,21 @@ def line_of(path: Path, pair: str) -> int:
         return next(number for number, line in enumerate(file, 1) if line.split()[:2] == pair.split())
 
 
-def format_pairs(pairs: Pairs, values: Array, layout: str) -> Iterator[str]:
-    """The lines `model test value`, many at a time."""
+def _write_pairs(path: Path, pairs: Pairs, values: Array, layout: str) -> None:
     models, tests = np.array(pairs.models, object), np.array(pairs.tests, object)
-    for block in blocks(len(pairs), 2**16):
-        fields = zip(models[pairs.model[block]], tests[pairs.test[block]], values[block].tolist())
-        yield (f"%s %s {layout}\n" * (block.stop - block.start)) % tuple(itertools.chain.from_iterable(fields))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        for block in blocks(len(pairs), 2**16):
+            fields = np.column_stack([models[pairs.model[block]], tests[pairs.test[block]], values[block]])
+            file.write((f"%s %s {layout}\n" * len(fields)) % tuple(fields.ravel().tolist()))
 
 
-def format_trials(trials: Trials) -> str:
-    return "".join(format_pairs(trials, np.array(["nontarget", "target"], object)[trials.is_target.astype(int)], "%s"))
+def write_trials(path: Path, trials: Trials) -> None:
+    _write_pairs(path, trials, np.array(["nontarget", "target"], object)[trials.is_target.view(np.uint8)], "%s")
 
 
 def write_scores(path: Path, pairs: Pairs, scores: Array) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(format_pairs(pairs, scores, "%.7g"))
+    _write_pairs(path, pairs, scores, "%.7g")
 
 
 def _read_pairs(

@@ -8,6 +8,7 @@ data/corpus.json               what the later stages need to know
 
 import argparse
 import dataclasses
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ from phasevox.io.audio import duration
 from phasevox.io.audio_source import parse_entry
 from phasevox.io.datadir import format_lists
 from phasevox.io.text import format_table, write_files
-from phasevox.io.trials import format_trials
+from phasevox.io.trials import write_trials
 from phasevox.pipeline.command import Command, Run, positive, say
 from phasevox.pipeline.provenance import Output, digest
 from phasevox.report.results import ConditionInfo, CorpusInfo
@@ -126,11 +127,21 @@ def write_corpus(
 ) -> None:
     """args : as `preparation_command` parsed them."""
     files, info = _render(_capped(_without_empty_conditions(corpus), args.max_per_speaker))
-    with Output(args.data, "prepare_data", run, settings or {}, {"the corpus": digest(files)}, files) as out:
+    with Output(
+        args.data,
+        "prepare_data",
+        run,
+        settings or {},
+        {"the corpus": digest({name: _identity(own) for name, own in files.items()})},
+        files,
+    ) as out:
         if out.is_current:
             return
         write_audio(out.staging)
-        write_files(out.staging, files)
+        for name, own in files.items():
+            if isinstance(own, Trials):
+                write_trials(out.staging / name, own)
+        write_files(out.staging, {name: own for name, own in files.items() if isinstance(own, str)})
         for note in info.notes:
             say(note)
         for name, condition in corpus.conditions.items():
@@ -140,6 +151,12 @@ def write_corpus(
                 f"{targets} target and {len(trials) - targets} non-target trials"
             )
         out.summary = corpus.title
+
+
+def _identity(file: str | Trials) -> object:
+    if isinstance(file, str):
+        return file
+    return file.models, file.tests, [zlib.crc32(own.tobytes()) for own in (file.model, file.test, file.is_target)]
 
 
 def read_corpus_info(directory: Path) -> CorpusInfo:
@@ -172,7 +189,7 @@ def _capped(corpus: Corpus, most: int) -> Corpus:
     return dataclasses.replace(corpus, train=kept, notes=[*corpus.notes, note])
 
 
-def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
+def _render(corpus: Corpus) -> tuple[dict[str, str | Trials], CorpusInfo]:
     enrolled = {key for own in corpus.conditions.values() for keys in own.models.values() for key in keys}
     tested = {key for own in corpus.conditions.values() for key in own.trials.tests}
     enroll, test = [c for c in corpus.enroll if c.id in enrolled], [c for c in corpus.test if c.id in tested]
@@ -184,7 +201,9 @@ def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
         test = [dataclasses.replace(clip, gender=test_genders[clip.speaker]) for clip in test]
 
     sets = {"enroll": enroll, "test": test} | ({} if train is enroll else {"train": train})
-    files = {f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()}
+    files: dict[str, str | Trials] = {
+        f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()
+    }
     conditions = {}
     for name, condition in corpus.conditions.items():
         trials, prefix = condition.trials, f"conditions/{name}"
@@ -196,8 +215,8 @@ def _render(corpus: Corpus) -> tuple[dict[str, str], CorpusInfo]:
             if _has_both_kinds(trials.is_target[mask])
         }
         files |= _condition_files(prefix, condition, trials)
-        files |= {f"{prefix}/subsets/{key}": format_trials(trials.where(mask)) for key, mask in subsets.items()}
-        for own in sorted(set(gender)) if separable else ():
+        files |= {f"{prefix}/subsets/{key}": trials.where(mask) for key, mask in subsets.items()}
+        for own in np.unique(gender).tolist() if separable else ():
             files |= _condition_files(f"{prefix}/{own}", condition, trials.where(gender == own))
         conditions[name] = ConditionInfo(list(subsets), condition.headline if condition.headline in subsets else None)
     trained = Counter(clips[0].gender for clips in by_speaker(train).values())
@@ -271,11 +290,11 @@ def _genders_of_tests(corpus: Corpus, test: list[Clip], models: dict[str, str]) 
     return dict(met) if len(dict(met)) == len(met) else None
 
 
-def _condition_files(prefix: str, condition: Condition, trials: Trials) -> dict[str, str]:
+def _condition_files(prefix: str, condition: Condition, trials: Trials) -> dict[str, str | Trials]:
     return {
         f"{prefix}/enroll": format_table({model: " ".join(condition.models[model]) for model in trials.models}),
         f"{prefix}/test": "".join(f"{test}\n" for test in trials.tests),
-        f"{prefix}/trials": format_trials(trials),
+        f"{prefix}/trials": trials,
     }
 
 

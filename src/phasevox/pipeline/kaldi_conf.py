@@ -43,7 +43,7 @@ HARMLESS = {
 
 def load_feature(config: Path, mfcc_conf: Path | None = None, vad_conf: Path | None = None) -> AnyFeature:
     """mfcc_conf, vad_conf : Kaldi's files, whose sample rate, frame grid and VAD replace the config's."""
-    feature = _read(config, MFCC_OPTIONS, Mfcc) if config.suffix == ".conf" else load_config(config, AnyFeature)
+    feature = _read(config, MFCC_OPTIONS, Mfcc) if config.suffix.lower() == ".conf" else load_config(config, AnyFeature)
     changes: dict[str, object] = {}
     if mfcc_conf:
         kaldi = _read(mfcc_conf, MFCC_OPTIONS, Mfcc)

@@ -1,4 +1,4 @@
-"""compute_metrics: the error rates of any score file."""
+"""compute_metrics and compare_scores: the error rates of any score files."""
 
 import dataclasses
 import json
@@ -7,18 +7,18 @@ from pathlib import Path
 from phasevox.errors import InputError
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import say
-from phasevox.scoring.metrics import Cost, evaluate
+from phasevox.report.text import aligned
+from phasevox.report.verdict import HEADER, rows, verdict
+from phasevox.scoring.comparison import Measure, compare
+from phasevox.scoring.metrics import Cost, evaluate, require_both_kinds
+from phasevox.scoring.trials import Trials
 
 SUSPICIOUS_EER = 0.6
 
 
 def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, as_json: bool) -> str:
-    trials = read_trials(trials_path)
-    scores = scores_of(trials, trials_path, scores_path)
-    try:
-        metrics = evaluate(trials, scores, cost)
-    except InputError as error:
-        raise InputError(f"{trials_path}: {error}") from None
+    trials = _read_both_kinds(trials_path)
+    metrics = evaluate(trials, scores_of(trials, trials_path, scores_path), cost)
     if metrics.eer > SUSPICIOUS_EER:
         say(
             "these scores are far worse than chance; are the labels reversed, or do lower scores mean the same speaker?"
@@ -34,3 +34,21 @@ def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, as_json
     if metrics.identification_error is not None:
         lines.append(f"identification error   {metrics.identification_error:.2%} of {len(trials.tests)} tests")
     return "\n".join(lines)
+
+
+def compare_scores(trials_path: Path, before: Path, after: Path, primary: Measure, *, as_json: bool) -> str:
+    trials = _read_both_kinds(trials_path)
+    comparison = compare(trials, scores_of(trials, trials_path, before), scores_of(trials, trials_path, after))
+    sentence = verdict("the second system", comparison, primary)
+    if as_json:
+        return json.dumps(dataclasses.asdict(comparison) | {"verdict": sentence})
+    return "\n".join([*map("   ".join, aligned([HEADER, *rows(comparison)])), "", sentence])
+
+
+def _read_both_kinds(path: Path) -> Trials:
+    trials = read_trials(path)
+    try:
+        require_both_kinds(trials.is_target)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return trials

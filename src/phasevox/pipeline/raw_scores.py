@@ -1,6 +1,5 @@
 """A directory of raw scores: `scores` for the trials, and `cohort.ark` for their normalisation."""
 
-import dataclasses
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -57,12 +56,9 @@ def raw_stamp(directory: Path) -> str:
     return digest(stamp(directory / SCORES), stamp(directory / COHORT))
 
 
-def read_raw_scores(directory: Path, expected: Pairs | None = None) -> RawScores:
+def read_raw_scores(directory: Path, trials: Pairs) -> RawScores:
     require_finished(directory)
     (pairs, scores), cohort = read_scores(directory / SCORES), read_archive(directory / COHORT)
-    raw = RawScores(pairs, scores, **cohort)
-    if len(raw.has_speech) != len(pairs) or (
-        expected and (len(expected) != len(pairs) or pairs.find(expected).min() < 0)
-    ):
+    if not pairs.same_as(trials):
         raise InputError(f"{directory / SCORES}: does not hold exactly the trials; score them again")
-    return dataclasses.replace(raw, has_speech=raw.has_speech > 0)
+    return RawScores(trials, scores, has_speech=cohort.pop("has_speech") > 0, **cohort)

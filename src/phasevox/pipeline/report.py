@@ -16,6 +16,7 @@ from phasevox.pipeline.provenance import Output, digest, records_in, require_fin
 from phasevox.pipeline.setup import BASELINE, FINAL
 from phasevox.report.results import ConditionResults, Results
 from phasevox.report.text import as_markdown, as_text
+from phasevox.scoring.comparison import compare
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate
 from phasevox.system.diagnostics import cohort_variants, sweep
 
@@ -47,6 +48,7 @@ def make_report(experiment: Experiment, run: Run) -> str:
                 setup=setup.path.name,
                 corpus=experiment.corpus,
                 cost=SRE08,
+                primary=setup.file.primary,
                 notes=notes,
                 systems=experiment.combinations,
                 conditions={name: own for name, (own, _) in measured.items()},
@@ -80,13 +82,20 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
     def measure(scores: Array, subset: str = headline) -> Metrics:
         return evaluate(subsets[subset], scores[masks[subset]], SRE08, has_speech[masks[subset]])
 
-    scores = {name: scores_of(trials, lists / "trials", experiment.scores(condition) / name) for name in combinations}
+    parts = [name for name in combinations[FINAL].weights if combinations[name] != combinations[BASELINE]]
+    shown, measured = dict.fromkeys([*parts[:MAX_CURVES], BASELINE, FINAL], np.empty(0)), {}
+    for name in combinations:  # one at a time, since each may be millions of scores
+        scores = scores_of(trials, lists / "trials", experiment.scores(condition) / name)
+        measured[name] = {subset: measure(scores, subset) for subset in masks}
+        if name in shown:
+            shown[name] = scores[masks[headline]]
     phase = {name for name, system in experiment.systems.items() if system.feature.uses_phase}
     results = ConditionResults(
         label=f"{condition} {info.headline}" if info.headline else condition,
-        systems={name: measure(own) for name, own in scores.items()},
+        phase=compare(subsets[headline], shown[BASELINE], shown[FINAL], SRE08, has_speech[masks[headline]]),
+        systems={name: own[headline] for name, own in measured.items()},
         subsets={
-            subset: {name: measure(own, subset) for name, own in scores.items()}
+            subset: {name: own[subset] for name, own in measured.items()}
             for subset in [*info.subsets, *["all"] * bool(info.headline)]
         },
         trials_without_speech=int(np.count_nonzero(~has_speech[masks[headline]])),
@@ -102,8 +111,6 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
         results.label + " (simulated voices)" * experiment.corpus.simulated,
         subsets[headline].is_target,
     )
-    parts = [name for name in combinations[FINAL].weights if combinations[name] != combinations[BASELINE]][:MAX_CURVES]
-    shown = {name: scores[name][masks[headline]] for name in (*parts, BASELINE, FINAL)}
     figures = {
         "DET curves": plots.det_plot(f"DET: {where}", shown, is_target),
         "Score distributions": plots.distribution_plot(

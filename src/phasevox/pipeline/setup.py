@@ -9,6 +9,7 @@ from phasevox.errors import InputError, suggestion
 from phasevox.features import AnyFeature
 from phasevox.pipeline.config import find_config, load_config
 from phasevox.pipeline.kaldi_conf import load_feature
+from phasevox.scoring.comparison import Measure
 from phasevox.scoring.fusion import paper_weights
 from phasevox.scoring.normalisation import Normalisation
 from phasevox.settings import Count, Fraction, NonNegative, Settings
@@ -55,6 +56,7 @@ class SetupFile(Settings, frozen=True):
     systems: dict[str, SystemFiles]
     fusions: dict[str, Fusion]
     normalisation: Normalisation
+    primary: Measure = "eer"  # fixed here, so that no one picks the kindest measure afterwards
     speakers_to_split_genders: Count = 200  # training speakers that each gender needs, to have its own models
     tables: dict[str, dict[str, str]] = {}  # noqa: RUF012 (msgspec copies it) title → row label → system
 

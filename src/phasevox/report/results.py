@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from phasevox.scoring.comparison import Comparison, Measure
 from phasevox.scoring.metrics import Cost, Metrics
 from phasevox.system.backend import Combination
 from phasevox.system.diagnostics import Sweep
@@ -29,6 +30,7 @@ class CorpusInfo(Struct):
 
 class ConditionResults(Struct):
     label: str
+    phase: Comparison  # from `mfcc` to `final`
     systems: dict[str, Metrics]  # on the headline trials
     subsets: dict[str, dict[str, Metrics]]
     trials_without_speech: int
@@ -41,6 +43,7 @@ class Results(Struct):
     setup: str
     corpus: CorpusInfo
     cost: Cost
+    primary: Measure  # the one that the verdict is on
     notes: list[str]
     systems: dict[str, Combination]
     conditions: dict[str, ConditionResults]

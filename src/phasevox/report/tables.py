@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
+from phasevox.report import verdict
 from phasevox.report.results import SIMULATED, Results
 from phasevox.scoring.metrics import Metrics
 from phasevox.system.backend import Combination
 
+EQUIPMENT = ", but the gain may be the equipment's, since target trials are not known to cross devices"
 TUNED = "Tuned on the test: the best of these is no fair estimate."
 
 
@@ -21,21 +23,21 @@ class Table:
 
 def summary(results: Results) -> list[str]:
     """The sentences that open the report: `final` against `mfcc` in each condition."""
-    lines = [SIMULATED] if results.corpus.simulated else []
-    for condition in results.conditions.values():
-        without, final = condition.systems["mfcc"], condition.systems["final"]
-        changes = [f"the EER from {without.eer:.2%} to {final.eer:.2%}"]
-        if without.identification_error is not None:
-            changes.append(
-                f"the identification error from {without.identification_error:.1%} to {final.identification_error:.1%}"
-            )
-        lines.append(f"{condition.label}: adding phase takes {' and '.join(changes)}.")
-    return lines
+    return [SIMULATED] * results.corpus.simulated + [
+        f"{own.label}: {verdict.verdict('phase', own.phase, results.primary, if_it_helped=EQUIPMENT)}"
+        for own in results.conditions.values()
+    ]
 
 
 def tables(results: Results) -> list[Table]:
     chosen = _by_condition(results) if results.recipe == "ntt" else _eer_and_dcf(results)
-    return [*chosen, *_sweeps(results), *_subsets(results), _trials(results), _systems(results)]
+    return [_phase(results), *chosen, *_sweeps(results), *_subsets(results), _trials(results), _systems(results)]
+
+
+def _phase(results: Results) -> Table:
+    rows = [[f"{c.label}: {row[0]}", *row[1:]] for c in results.conditions.values() for row in verdict.rows(c.phase)]
+    caption = "Lower is better. The intervals come from a paired bootstrap over speakers."
+    return Table("What phase changes", ["measure", "mfcc", "final", *verdict.HEADER[3:]], rows, caption)
 
 
 def _by_condition(results: Results) -> Iterator[Table]:

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from collections.abc import Callable
 
 from phasevox.report.results import Results
 from phasevox.report.tables import Table, summary, tables
@@ -14,19 +13,24 @@ def as_text(results: Results) -> str:
     """The opening sentences come last, where a terminal leaves them in view."""
 
     def block(table: Table) -> str:
-        rows = ["  " + "   ".join(row).rstrip() for row in _aligned(table, str)]
+        rows = ["  " + "   ".join(row).rstrip() for row in aligned([table.header, *table.rows])]
         return "\n".join(
             [table.title, *rows, *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  ")]
         )
 
     notes = [textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  ") for note in results.notes]
-    blocks = [results.title, *map(block, tables(results)), "\n".join(notes), "\n".join(summary(results))]
+    blocks = [
+        results.title,
+        *map(block, tables(results)),
+        "\n".join(notes),
+        "\n".join(textwrap.fill(line, WIDTH) for line in summary(results)),
+    ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def as_markdown(results: Results) -> str:
     def block(table: Table) -> str:
-        header, *rows = _aligned(table, _escaped)
+        header, *rows = aligned([list(map(_escaped, row)) for row in (table.header, *table.rows)])
         rule = ["-" * len(header[0]), *(":".rjust(len(cell), "-") for cell in header[1:])]
         lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
         return "\n\n".join(filter(None, [f"## {_escaped(table.title)}", lines, _escaped(table.caption)]))
@@ -41,8 +45,7 @@ def as_markdown(results: Results) -> str:
     )
 
 
-def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
-    rows = [list(map(escape, row)) for row in (table.header, *table.rows)]
+def aligned(rows: list[list[str]]) -> list[list[str]]:
     first, *widths = (max(map(len, column)) for column in zip(*rows))
     return [[label.ljust(first), *map(str.rjust, cells, widths)] for label, *cells in rows]
 

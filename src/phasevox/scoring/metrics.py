@@ -43,14 +43,18 @@ class Metrics:
     identification_error: float | None  # None unless every test has one target among several models
 
 
+def require_both_kinds(is_target: Array) -> None:
+    if is_target.all() or not is_target.any():
+        raise InputError(
+            f"error rates need both kinds of trial, but there are {is_target.sum()} target "
+            f"and {(~is_target).sum()} non-target trials"
+        )
+
+
 def det_curve(scores: Array, is_target: Array) -> tuple[Array, Array]:
     """Miss and false-alarm rates at the corners of the DET curve, from accepting all to accepting none."""
+    require_both_kinds(is_target)
     targets, nontargets = np.sort(scores[is_target]), np.sort(scores[~is_target])
-    if not len(targets) or not len(nontargets):
-        raise InputError(
-            f"error rates need both kinds of trial, but there are {len(targets)} target "
-            f"and {len(nontargets)} non-target trials"
-        )
     # The curve turns only at a target's score, so cut just below and just above each.
     cuts = np.unique(targets)
 
@@ -68,29 +72,32 @@ def equal_error_rate(miss: Array, false_alarm: Array) -> float:
     return float(np.interp(0, gap[after - 1 : after + 1], miss[after - 1 : after + 1]))
 
 
-def identification_error(trials: Trials, scores: Array) -> float | None:
-    """The share of tests whose own model does not beat every other; a tie is an error."""
-    tests = len(trials.tests)
-    targets, nontargets = trials.test[trials.is_target], trials.test[~trials.is_target]
+def misidentified(trials: Trials, scores: Array, has_speech: Array | None = None) -> Array | None:
+    """For each test, whether its own model fails to beat every other; a tie or a lack of speech is an error.
+
+    None unless every test has one target among several models.
+    """
+    tests, is_target = len(trials.tests), trials.is_target
+    targets, nontargets = trials.test[is_target], trials.test[~is_target]
     if (np.bincount(targets, minlength=tests) != 1).any() or not np.bincount(nontargets, minlength=tests).all():
         return None
-    best_rival = np.full(tests, -np.inf)
-    np.maximum.at(best_rival, nontargets, scores[~trials.is_target].astype(np.float64))
-    return float(np.mean(scores[trials.is_target] <= best_rival[targets]))
+    scores = scores if has_speech is None else np.where(has_speech, scores, -np.inf)
+    own, best_rival = np.full((2, tests), -np.inf)
+    own[targets] = scores[is_target]
+    np.maximum.at(best_rival, nontargets, scores[~is_target].astype(np.float64))
+    return own <= best_rival
 
 
 def evaluate(trials: Trials, scores: Array, cost: Cost = SRE08, has_speech: Array | None = None) -> Metrics:
     """has_speech : False for a trial with no evidence, which can then never be identified."""
     miss, false_alarm = det_curve(scores, trials.is_target)
     raw = float(cost.of(miss, false_alarm).min())
-    targets = int(trials.is_target.sum())
+    targets, wrong = int(trials.is_target.sum()), misidentified(trials, scores, has_speech)
     return Metrics(
         eer=equal_error_rate(miss, false_alarm),
         min_dcf=raw / cost.without_listening,
         min_dcf_raw=raw,
         num_targets=targets,
         num_nontargets=len(trials) - targets,
-        identification_error=identification_error(
-            trials, scores if has_speech is None else np.where(has_speech, scores, -np.inf)
-        ),
+        identification_error=None if wrong is None else float(wrong.mean()),
     )

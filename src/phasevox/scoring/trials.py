@@ -1,5 +1,6 @@
 """Lists of (model, test) pairs, held as integers so that millions of them stay small."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +23,14 @@ class Pairs:
     def name(self, pair: int) -> str:
         return f"{self.models[self.model[pair]]} {self.tests[self.test[pair]]}"
 
+    def same_as(self, other: "Pairs") -> bool:
+        same_names = self.models == other.models and self.tests == other.tests
+        return same_names and np.array_equal(self.model, other.model) and np.array_equal(self.test, other.test)
+
     def find(self, wanted: "Pairs") -> Array:
         """Where each wanted pair is in this list; −1 where it is absent."""
+        if self.same_as(wanted):
+            return np.arange(len(self), dtype=np.int32)
         model = positions(wanted.models, self.models)[wanted.model]
         test = positions(wanted.tests, self.tests)[wanted.test]
         keys = self.model.astype(np.int64) * len(self.tests) + self.test
@@ -38,12 +45,15 @@ class Trials(Pairs):
 
     def where(self, mask: Array) -> "Trials":
         """Some of the trials, with only the names that they use."""
-        (models, model), (tests, test) = (
-            np.unique(codes[mask], return_inverse=True) for codes in (self.model, self.test)
-        )
-        return Trials(
-            [self.models[m] for m in models], [self.tests[t] for t in tests], model, test, self.is_target[mask]
-        )
+        if mask.all():
+            return self
+        (models, model), (tests, test) = _used(self.models, self.model[mask]), _used(self.tests, self.test[mask])
+        return Trials(models, tests, model, test, self.is_target[mask])
+
+
+def _used(names: list[str], codes: Array) -> tuple[list[str], Array]:
+    used = np.bincount(codes, minlength=len(names)) > 0
+    return list(itertools.compress(names, used)), (np.cumsum(used, dtype=np.int32) - 1)[codes]
 
 
 def positions(wanted: list[str], names: list[str]) -> Array:

@@ -30,11 +30,11 @@ class Group:
         normalisation = combination.normalisation
         if normalisation.follows_fusion:
             return normalisation.apply(self.fused(combination))
-        for name in combination.weights:
-            if (name, normalisation) not in self._normalised:  # a sweep asks for the same ones many times
-                self._normalised[name, normalisation] = normalisation.apply(self.raw[name])
-        normalised = [self._normalised[name, normalisation] for name in combination.weights]
-        return weighted_sum(normalised, list(combination.weights.values()))
+        # Keep just the latest: a sweep asks for the same ones many times.
+        keys = [(name, normalisation) for name in combination.weights]
+        self._normalised = {key: self._normalised[key] for key in keys if key in self._normalised}
+        self._normalised |= {key: normalisation.apply(self.raw[key[0]]) for key in keys if key not in self._normalised}
+        return weighted_sum([self._normalised[key] for key in keys], list(combination.weights.values()))
 
     def fused(self, combination: Combination) -> RawScores:
         return fuse_raw([self.raw[name] for name in combination.weights], list(combination.weights.values()))

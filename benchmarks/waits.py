@@ -1,0 +1,74 @@
+"""What else users wait for, in seconds on the clock: fixed costs, kinds of audio, and a second core."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import scipy.signal
+import soundfile
+
+from benchmarks.harness import WORK, script, shell, wav_data, write_data
+from phasevox.compute import Array
+from phasevox.io.audio import duration
+from phasevox.io.audio_source import AudioFile
+from phasevox.io.datadir import DataDir
+from phasevox.pipeline.command import Command
+
+RATE = 16000
+
+
+def waited(line: str) -> float:
+    start = time.monotonic()
+    shell(line)
+    return time.monotonic() - start
+
+
+def an_hour_as(name: str, speech: Array, seconds: int, rate: int = RATE) -> list[str]:
+    """wav.scp entries for an hour of audio: one file, named again and again."""
+    samples = scipy.signal.resample_poly(np.resize(speech, seconds * RATE), rate, RATE)
+    soundfile.write(WORK / "waits" / name, samples.clip(-1, 1), rate)
+    return [AudioFile(WORK / "waits" / name).entry()] * (3600 // seconds)
+
+
+def kinds_of_audio(speech: Array, shorten: Path | None) -> Iterator[tuple[str, list[str]]]:
+    yield "10 s WAV files", (plain := an_hour_as("a.wav", speech, 10))
+    yield "1 s WAV files", an_hour_as("short.wav", speech, 1)
+    yield "one WAV file", an_hour_as("long.wav", speech, 3600)
+    yield "10 s pipes", [f"cat '{entry}' |" for entry in plain]
+    yield "10 s FLAC files", an_hour_as("a.flac", speech, 10)
+    yield "10 s MP3 files", an_hour_as("a.mp3", speech, 10)
+    yield "10 s WAV files at 44.1 kHz", an_hour_as("high.wav", speech, 10, 44100)
+    if shorten:
+        seconds = duration(entry := AudioFile(shorten, channel=1).entry())
+        yield f"{seconds:.0f} s shorten files", [entry] * round(3600 / seconds)
+
+
+def waits(librispeech: Path | None, shorten: Path | None) -> Iterator[tuple[str, float]]:
+    data = wav_data(librispeech, 10, RATE)
+    paths = list(DataDir(data).lists["wav.scp"].values())[:20]
+    speech = np.concatenate([soundfile.read(WORK / path, dtype="float32")[0] for path in paths])
+    for kind, entries in kinds_of_audio(speech, shorten):
+        step = script("steps/make_feats.py", "--nj", 1, write_data("waits/data", entries), "waits/feats")
+        yield f"MFCCs of an hour in {kind}, one core", waited(f"{step} --force")
+    yield "`make_feats --help`", waited(script("steps/make_feats.py", "--help"))
+    for jobs in (1, 2):
+        step = script("steps/make_feats.py", "--nj", jobs, data, "waits/feats")
+        yield f"MFCCs of 10 hours, `--nj {jobs}`", waited(f"{step} --force")
+    yield "The same when up to date", waited(step)
+    for recipe in ("ntt", "nist08"):
+        shutil.rmtree(WORK / "waits" / recipe, ignore_errors=True)
+        run = script("run.sh", recipe, "--work-dir", f"waits/{recipe}")
+        yield f"{recipe} on simulated voices", waited(run)
+        yield f"{recipe} again, with nothing to do", waited(run)
+
+
+with Command("Time fixed costs, kinds of audio and whole recipes.", prog="benchmarks/run.sh --waits") as command:
+    command.add_path("--librispeech", "its folder (default: simulated voices)")
+    command.add_path("--shorten", "a shorten-compressed SPHERE file of 16 kHz or more")
+    args = command.parse_args()
+    (WORK / "waits").mkdir(parents=True, exist_ok=True)
+    print("| Wait | Seconds |\n|---|--:|")
+    for label, seconds in waits(*(path and path.absolute() for path in (args.librispeech, args.shorten))):
+        print(f"| {label} | {seconds:.2f} |", flush=True)

@@ -1,0 +1,15 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+from phasevox.pipeline.command import Command
+from phasevox.pipeline.metrics import compare_scores
+from phasevox.report.verdict import NAMES
+
+with Command("Say whether one score file is really better than another, by a bootstrap over speakers.") as command:
+    command.add_argument("--json", action="store_true", help="print one JSON object, with rates as fractions")
+    command.add_argument("--primary", choices=NAMES, default="eer", help="the measure to judge by (default: eer)")
+    command.add_path("trials", "lines of `model test target|nontarget`")
+    command.add_path("before", "the baseline's scores")
+    command.add_path("after", "the new system's scores")
+    args = command.parse_args()
+    print(compare_scores(args.trials, args.before, args.after, args.primary, as_json=args.json))
