@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Run one recipe, or both. The first run creates .venv and installs phasevox in it.
 set -euo pipefail
-root=$(cd "$(dirname "$0")" && pwd)
+root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 
 case ${1:-} in
   ntt | nist08)

@@ -3,7 +3,7 @@
 # Install the peers under work/benchmarks/, then time them beside phasevox. Kaldi comes from PATH or,
 # through micromamba, from conda-forge. --scale and --waits time phasevox alone.
 set -euo pipefail
-root=$(cd "$(dirname "$0")/.." && pwd)
+root=$(CDPATH='' cd "$(dirname "$0")/.." && pwd)
 peers=$root/work/benchmarks/peers
 "$root/utils/install.sh" --dev
 

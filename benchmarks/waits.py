@@ -41,7 +41,7 @@ def kinds_of_audio(speech: Array, shorten: Path | None) -> Iterator[tuple[str, l
     yield "10 s MP3 files", an_hour_as("a.mp3", speech, 10)
     yield "10 s WAV files at 44.1 kHz", an_hour_as("high.wav", speech, 10, 44100)
     if shorten:
-        seconds = duration(entry := AudioFile(shorten, channel=1).entry())
+        seconds = duration(entry := AudioFile(shorten, channel=1).entry()) or 3600
         yield f"{seconds:.0f} s shorten files", [entry] * round(3600 / seconds)
 
 

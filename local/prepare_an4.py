@@ -16,8 +16,8 @@ from phasevox.pipeline.corpus import (
     all_against_all,
     by_speaker,
     preparation_command,
-    write_corpus,
 )
+from phasevox.pipeline.corpus_files import write_corpus
 
 MIN_UTTERANCES, ENROLLING = 12, 5
 SUFFIXES = (".raw", ".sph", ".flac", ".wav")  # of a file that is there in several forms, the last is used

@@ -22,12 +22,13 @@ from phasevox.pipeline.corpus import (
     by_speaker,
     existing_directory,
     preparation_command,
-    write_corpus,
 )
+from phasevox.pipeline.corpus_files import write_corpus
 
 SEGMENT_SECONDS = 5  # of the pieces that a speaker's only file is cut into
 MIN_SECONDS_TO_CUT = 2
 LISTS = ("enroll", "test")
+SET_NAMES = {*LISTS, "enrol", "enrollment", "enrolment", "train", "dev", "eval", "background"}
 
 
 def safe_ids(names: Iterable[str]) -> dict[str, str]:
@@ -55,6 +56,11 @@ class Folder:
             raise InputError(f"{directory}: {some(loose)} must be inside a folder named for the speaker")
         if not paths:
             raise InputError(f"{directory}: has no audio; expected <speaker>/[<session>/]<audio file>")
+        if (tops := {path.parts[0].lower() for path in paths}) <= SET_NAMES:
+            raise InputError(
+                f"{directory}: its folders ({some(sorted(tops))}) look like sets, but would be taken for speakers; "
+                "arrange the audio as <speaker>/enroll/ and <speaker>/test/"
+            )
         if others := [path for path in found if path.suffix.lower() not in AUDIO_SUFFIXES and len(path.parts) > 1]:
             say(f"{len(others)} files are not audio by their names, and are ignored: {some(others)}")
         speakers = safe_ids(path.parts[0] for path in paths)
@@ -98,7 +104,7 @@ def session(path: Path) -> tuple[str, ...]:
 
 def cut(clip: Clip) -> list[Clip]:
     """Equal segments of about SEGMENT_SECONDS, and at least two."""
-    seconds = duration(clip.audio)
+    seconds = duration(clip.audio) or 0
     if seconds < MIN_SECONDS_TO_CUT:
         return [clip]
     count = max(2, round(seconds / SEGMENT_SECONDS))

@@ -3,6 +3,7 @@
 
 import dataclasses
 import functools
+import itertools
 import shlex
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from phasevox.errors import some
 from phasevox.io.audio_source import AudioFile, files_read, parse_entry
 from phasevox.io.datadir import DataDir
 from phasevox.io.trials import read_trials, require_known
-from phasevox.pipeline.corpus import Clip, Condition, Corpus, existing_directory, preparation_command, write_corpus
+from phasevox.pipeline.corpus import Clip, Condition, Corpus, existing_directory, preparation_command
+from phasevox.pipeline.corpus_files import write_corpus
 
 UNKNOWN_SESSIONS = (
     "Data directories do not say whether enrolment and test share a recording session, which would flatter the result."
@@ -19,12 +21,14 @@ UNKNOWN_SESSIONS = (
 
 def recipe_directory(data: DataDir) -> Path:
     """Where relative paths in wav.scp start: the nearest folder above that has the files, or else here."""
-    entries = list(data.lists["wav.scp"].values())[:20]
+    relative = (entry for entry in data.lists["wav.scp"].values() if not any(map(Path.is_absolute, files_read(entry))))
+    entries = list(itertools.islice(relative, 20))
 
     def files_found(base: Path) -> int:
         return sum(path.is_file() for entry in entries for path in files_read(anchored(entry, base)))
 
-    return max([*data.path.parents, Path.cwd(), data.path], key=files_found)
+    nearest = max([*data.path.parents, data.path], key=files_found)
+    return nearest if files_found(nearest) >= max(1, files_found(Path.cwd())) else Path.cwd()
 
 
 def anchored(entry: str, base: Path) -> str:

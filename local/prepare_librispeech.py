@@ -16,13 +16,19 @@ from phasevox.pipeline.corpus import (
     all_against_all,
     by_speaker,
     preparation_command,
-    write_corpus,
 )
+from phasevox.pipeline.corpus_files import write_corpus
 from phasevox.pipeline.download import OPENSLR, download_librispeech
 
 BACKGROUND = ("train-clean-5", "dev-other", "test-other")  # what --download fetches: 16 hours, 1 GB
 FROM_MP3 = "LibriSpeech was made from MP3 recordings, which disturbs phase. A chapter stands for a recording session."
-seconds = functools.cache(lambda clip: duration(clip.audio))
+
+
+@functools.cache
+def seconds(clip: Clip) -> float:
+    if (length := duration(clip.audio)) is None:
+        raise InputError(f"{clip.audio}: cannot be read, and the protocol depends on its length; replace or remove it")
+    return length
 
 
 def chapter(clip: Clip) -> str:

@@ -14,7 +14,8 @@ from phasevox.compute import threaded
 from phasevox.errors import InputError
 from phasevox.io.audio_source import AudioFile
 from phasevox.pipeline.command import cores, positive
-from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command, write_corpus
+from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command
+from phasevox.pipeline.corpus_files import write_corpus
 from phasevox.pipeline.provenance import stamp
 from phasevox.simulation.recording import Channel
 from phasevox.simulation.voice import SYLLABLES, Voice, speak

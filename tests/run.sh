@@ -2,7 +2,7 @@
 # usage: tests/run.sh [--slow] [pytest options]
 # Run every check: ruff, mypy, shellcheck and pytest. --slow adds the long fault, scale and fuzz tests.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+CDPATH='' cd "$(dirname "$0")/.."
 if [[ ${1:-} == -h || ${1:-} == --help ]]; then sed -n '2,3s/^# //p' tests/run.sh && exit; fi
 
 utils/install.sh --dev

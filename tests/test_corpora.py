@@ -150,6 +150,7 @@ def test_bad_folders_are_refused(tmp_path):
     assert "inside a folder named for the speaker" in said(tree(tmp_path / "flat", "x.wav"))
     assert "two or more speakers" in said(one := tree(tmp_path / "one", "a/1.wav", "a/2.wav"))
     assert "evaluation speakers" in said(one, "--background-dir", one)
+    assert "look like sets" in said(tree(tmp_path / "sets", "enroll/a/1.wav", "test/a/2.wav"))
     assert "is not a directory" in said(tmp_path / "nothing")
 
 
@@ -164,7 +165,11 @@ def test_a_channel_is_written_into_the_lists(tmp_path):
 def test_kaldi_data_is_only_read_and_its_relative_paths_hold_from_anywhere(data, tmp_path):
     recipe = tmp_path / "their recipe"
     shutil.copytree(data.with_name("audio"), recipe / "audio")
-    enroll = write_lists(recipe / "data/enroll", wav_scp={"s0-0": "audio/s0-0.wav", "s1-0": "cat audio/s1-0.wav |"})
+    enroll = write_lists(
+        recipe / "data/enroll",
+        wav_scp={f"a-{n}": recipe / "audio/s2-0.wav" for n in range(30)}
+        | {"s0-0": "audio/s0-0.wav", "s1-0": "cat audio/s1-0.wav |"},
+    )
     test = write_lists(
         recipe / "data/test", wav_scp={"r": "sph2pipe -f wav -p -c 1 audio/s0-1.wav |"}, segments={"t-1": "r 0.1 0.9"}
     )

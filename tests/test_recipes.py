@@ -195,7 +195,7 @@ def test_a_background_folder_trains_the_models_and_tables_follow_the_setup(tiny,
         "--compress",
     )
     assert set(DataDir(work / "exp/mfcc_jfa/stats_train").spk2utt) == {f"s{who}" for who in range(10, 16)}
-    assert b"\0BCM " in (work / "data/mfdp/train/ark/feats.1.ark").read_bytes()
+    assert b"\0BCM " in min(work.glob("data/mfdp/train/ark/feats.*")).read_bytes()
     assert mentions(done.stdout, "18 of 24 background", "My table", "long window", "Table 3", "Tuned on the test")
 
 
@@ -229,3 +229,12 @@ def test_trials_of_utterance_against_utterance_across_genders(tiny, tmp_path, na
 def test_wrong_options_are_refused_before_anything_is_written(tmp_path, options, message):
     assert message in refusal("run.sh", *options, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_remembered_options_are_shown_and_can_be_forgotten(tmp_path):
+    first = *recipe("ntt", "paper", folder(tmp_path / "corpus", range(2)), tmp_path / "work"), "--stop-stage", 0
+    assert "does not exist" in refusal(*first, "--background-dir", "typo")
+    run(*first, "--channel", 2)
+    assert "remembered:     --channel=2" in run(*first).stdout
+    assert "remembered:" not in run(*first, "--forget", "channel").stdout
+    assert "remix" not in (tmp_path / "work/data/test/wav.scp").read_text()

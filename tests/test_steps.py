@@ -79,7 +79,7 @@ def test_a_step_is_skipped_only_while_nothing_has_changed(tmp_path):
         lambda: config.write_text("type: mfcc\nnum_ceps: 9\n"),
         lambda: write_audio(tmp_path / "audio/s0-0.wav", speech(5)),
         lambda: write_lists(data, wav_scp={"s0-0": tmp_path / "audio/s0-0.wav", "s1-1": tmp_path / "audio/s0-1.wav"}),
-        lambda: (out / "ark/feats.1.ark").write_bytes(b""),
+        lambda: min(out.glob("ark/feats.*")).write_bytes(b""),
         lambda: (out / "vad.scp").unlink(),
     ]
     for change in changes:
@@ -203,3 +203,29 @@ def test_both_figures_are_drawn_and_no_picture_is_replaced_unasked(data, tmp_pat
     run("steps/plot_delta_phase.py", data.with_name("audio") / "s0-0.wav", tmp_path / "b.svg")
     assert mentions((tmp_path / "b.svg").read_text(), "hamming, 1024 samples", "rectangular, 256 samples")
     assert attempt("steps/plot_relative_phase.py", tmp_path / "a.png").returncode == 1
+
+
+def test_a_subset_never_reads_features_that_were_made_again(data, tmp_path):
+    run("steps/make_feats.py", data, "feats", cwd=tmp_path)
+    run("utils/subset_data.py", "--gender", "f", "feats", "subset", cwd=tmp_path)
+    (tmp_path / "a.yaml").write_text("type: mfcc\npreemphasis: 0\n")
+    run("steps/make_feats.py", "--config", "a.yaml", data, "feats", cwd=tmp_path)
+    assert "made anew" in refusal("steps/train_ubm.py", "subset", "ubm", cwd=tmp_path)
+
+
+def test_audio_behind_a_pipe_is_watched_and_skipped_audio_is_tried_again(tmp_path):
+    write_audio(tmp_path / "a.wav", speech(0))
+    write_lists(tmp_path / "data", wav_scp={"a": "sh -c 'cat <a.wav|cat'|cat |", "b": "test -d mended && cat a.wav |"})
+
+    def said():
+        return run("steps/make_feats.py", "--skip-unreadable", "data", "feats", cwd=tmp_path).stderr
+
+    assert "1 left out" in said()
+    assert "up to date" in said()
+    (tmp_path / "mended").mkdir()
+    assert "0 left out" in said()
+    write_lists(tmp_path / "data", wav_scp={"a": "sh -c 'cat <a.wav|cat'|cat |"})
+    said()
+    write_audio(tmp_path / "a.wav", speech(1))
+    assert "up to date" not in said()
+    assert "line break" in refusal("steps/make_feats.py", "data", "two\nlines", cwd=tmp_path)

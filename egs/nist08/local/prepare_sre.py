@@ -4,7 +4,8 @@
 from pathlib import Path
 
 from phasevox.errors import InputError, some, suggestion
-from phasevox.pipeline.corpus import Clip, Corpus, preparation_command, write_corpus
+from phasevox.pipeline.corpus import Clip, Corpus, preparation_command
+from phasevox.pipeline.corpus_files import write_corpus
 from phasevox.pipeline.sre.background import read_background
 from phasevox.pipeline.sre.evaluation import CONDITIONS, read_condition
 from phasevox.pipeline.sre.release import CORPUS_NAMES, Release

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from phasevox.errors import InputError, some, suggestion
 from phasevox.io.audio import is_big_endian
-from phasevox.io.audio_source import AudioFile
+from phasevox.io.audio_source import AUDIO_SUFFIXES, AudioFile
 from phasevox.io.datadir import GENDERS
 from phasevox.io.spreadsheet import read_sheet
 from phasevox.io.tree import natural
 from phasevox.pipeline.command import positive, say
-from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command, write_corpus
+from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command
+from phasevox.pipeline.corpus_files import write_corpus
 
 COLUMNS = {
     "path": ("file", "filename", "file name", "file path", "audio"),
@@ -27,7 +28,7 @@ COLUMNS = {
 }
 RATES = {"normal": "normal", "n": "normal", "fast": "fast", "f": "fast", "slow": "slow", "s": "slow"}
 SENTENCES = 5  # to enrol, and to test in each session at each rate
-HEADERS = (b"RIFF", b"RF64", b"fLaC", b"NIST", b"OggS", b"FORM", b".snd", b"ID3")
+HEADERS = (b"RIFF", b"RF64", b"fLaC", b"NIST")
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def first_sentences(rows: Iterable[Row], avoided: set[str]) -> list[Row]:
 
 def has_header(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4).startswith(HEADERS)
+        return file.read(4).startswith(HEADERS) or path.suffix.lower() in AUDIO_SUFFIXES - {".wav"}
 
 
 def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int) -> Corpus:

@@ -41,7 +41,7 @@ class Entry(NamedTuple):
             values = values if values.size else values.reshape((0,) * dimensions)
             return values if ranges is None else values[_slices(ranges, values.shape)]
         except (ValueError, OSError) as error:
-            moved = "; if its directory was moved, run the step that made it again"
+            moved = "; if that was moved or made anew, make this scp file again too"
             cause = f"{error.strerror}{moved}" if isinstance(error, OSError) else error
             raise InputError(f"{self.place}: cannot read {self.key} from {self.location}: {cause}") from None
 

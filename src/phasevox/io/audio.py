@@ -76,13 +76,13 @@ def open_audio(entry: str, channel: int | None = None) -> Iterator[Recording]:
             raise InputError(str(error.strerror)) from None
 
 
-def duration(entry: str) -> float:
-    """In seconds."""
+def duration(entry: str) -> float | None:
+    """In seconds. None if it cannot be read, which make_feats will report along with any others."""
     try:
         with open_audio(entry) as recording:
             return len(recording) / recording.rate
-    except InputError as error:
-        raise InputError(f"{entry}: {error}") from None
+    except InputError:
+        return None
 
 
 def is_big_endian(headerless: Sequence[Path]) -> bool:

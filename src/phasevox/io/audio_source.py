@@ -102,12 +102,23 @@ def files_read(entry: str) -> list[Path]:
     source = parse_entry(entry)
     if isinstance(source, AudioFile):
         return [source.path]
-    files, directory = [], Path()
-    with contextlib.suppress(ValueError, OSError):
-        words = _words(source)
-        directory = Path(words[1]) if words[:1] == ["cd"] and words[1:] else directory
-        files = [directory / word for word in words if (directory / word).is_file()]
+    files, directory, words = list[Path](), Path(), _shell_words(source)
+    if words[:1] == ["cd"] and words[1:]:
+        directory = Path(words[1])
+    for word in words:  # a quoted word may be a command of its own, or the value of an option
+        for name in dict.fromkeys([word, *_shell_words(word.partition("=")[2] or word)]):
+            with contextlib.suppress(OSError, ValueError):
+                files += [directory / name] * (directory / name).is_file()
     return files
+
+
+def _shell_words(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split, words.commenters = True, ""
+    try:
+        return list(words)
+    except ValueError:  # an unclosed quote
+        return command.split()
 
 
 def _words(command: str) -> list[str]:

@@ -45,6 +45,10 @@ def read_lists(path: Path) -> dict[str, Table]:
     return {name: Table(path / name, form) for name, form in FORMS.items() if (path / name).exists()}
 
 
+def read_unusable(path: Path) -> Mapping[str, str]:
+    return Table(path / UNUSABLE, "utterance cause...") if (path / UNUSABLE).exists() else {}
+
+
 def group_by_speaker(utt2spk: Mapping[str, str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for utterance in sorted(utt2spk):
@@ -97,7 +101,7 @@ class DataDir:
 
     @cached_property
     def unusable(self) -> Mapping[str, str]:
-        return Table(self.path / UNUSABLE, "utterance cause...") if (self.path / UNUSABLE).exists() else {}
+        return read_unusable(self.path)
 
     def segment(self, utterance: str) -> Segment:
         if (segments := self.lists.get("segments")) is None:

@@ -70,7 +70,7 @@ def require_known(pairs: Pairs, path: Path, side: Literal["model", "test"], know
 def line_of(path: Path, pair: str) -> int:
     """Where a pair is in a list; for messages, so that line numbers need not be kept."""
     with open_text(path) as file:
-        return next(number for number, line in enumerate(file, 1) if line.split()[:2] == pair.split())
+        return next(number for number, line in enumerate(file, 1) if line.encode().split()[:2] == pair.encode().split())
 
 
 def _write_pairs(path: Path, pairs: Pairs, values: Array, layout: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from phasevox.errors import InputError, some
-from phasevox.io.datadir import FORMS, GENDERS, UNUSABLE, DataDir, format_lists, keyed_by, keys_in_use
+from phasevox.io.datadir import FORMS, GENDERS, UNUSABLE, DataDir, format_lists, keyed_by, keys_in_use, read_unusable
 from phasevox.io.text import Table, format_table, read_lines, write_files
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.feature_data import FEATURE_CONFIG
@@ -49,7 +49,7 @@ def fix_data(path: Path, out_dir: Path, run: Run) -> None:
         say(f"{len(utterances)} utterances are left out, for want of a line in {name}: {' '.join(utterances)}")
     if "spk2gender" in lists:
         lists["spk2gender"].update({key: GENDERS.get(own.lower(), own) for key, own in lists["spk2gender"].items()})
-    _write("fix_data", [path], lists, kept, {}, out_dir, run)
+    _write("fix_data", [path], lists, kept, read_unusable(path), out_dir, run)
 
 
 def subset_data(
@@ -81,6 +81,11 @@ def combine_data(paths: Sequence[Path], out_dir: Path, run: Run) -> None:
             if name in ("segments", "wav.scp", "feats.scp", "vad.scp"):
                 raise InputError(f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined")
             say(f"{name} is left out, because {lacking[0]} has none")
+            continue
+        if name == "cmvn.scp" and sum(len(part.spk2utt) for part in parts) > len(
+            {s for part in parts for s in part.spk2utt}
+        ):
+            say("cmvn.scp is left out, because a speaker is in several directories; compute it again")
             continue
         first: dict[str, Table] = {}
         for table in (part.lists[name] for part in parts if name in part.lists):

@@ -1,6 +1,5 @@
 """Whether an experiment's features and statistics will fit on the disk, before any is computed."""
 
-import contextlib
 import shutil
 from statistics import fmean
 
@@ -48,6 +47,6 @@ def _size(data: DataDir) -> tuple[int, float]:
     keys, seconds = list(data.utt2spk), []
     for index in np.random.default_rng(0).permutation(len(keys))[:SAMPLED]:
         segment = data.segment(keys[index])
-        with contextlib.suppress(InputError):  # stage 1 names all that cannot be read
-            seconds.append((segment.end or duration(data.lists["wav.scp"][segment.recording])) - segment.start)
+        if end := segment.end or duration(data.lists["wav.scp"][segment.recording]):
+            seconds.append(end - segment.start)
     return len(keys), len(keys) * fmean(seconds or [0])

@@ -8,7 +8,7 @@ import numpy as np
 from phasevox.errors import InputError
 from phasevox.io.trials import read_trials, write_scores
 from phasevox.pipeline.command import Run
-from phasevox.pipeline.corpus import read_corpus_info
+from phasevox.pipeline.corpus_files import read_corpus_info
 from phasevox.pipeline.provenance import Output, digest, stamp
 from phasevox.pipeline.raw_scores import raw_stamp, read_raw_scores
 from phasevox.pipeline.setup import FINAL, Setup, System

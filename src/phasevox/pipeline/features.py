@@ -1,6 +1,9 @@
 """make_feats: from a data directory of audio to one with features and speech decisions."""
 
+import dataclasses
 import itertools
+import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,19 +13,19 @@ import numpy as np
 from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
 from phasevox.features.signal import Excerpt, Signal
-from phasevox.io.archive import open_archive
 from phasevox.io.audio import open_audio
 from phasevox.io.audio_source import files_read
-from phasevox.io.datadir import UNUSABLE, DataDir, Segment, format_lists
+from phasevox.io.datadir import UNUSABLE, DataDir, Segment, format_lists, read_unusable
 from phasevox.io.text import format_table, write_files
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.feature_data import FEATURE_CONFIG, format_config
-from phasevox.pipeline.job import Task
+from phasevox.pipeline.job import Archives, Task
 from phasevox.pipeline.jobs import map_parts
-from phasevox.pipeline.provenance import Output, digest, require_finished, size_and_time, stamp
+from phasevox.pipeline.provenance import SKIPPED_STAGE, Output, digest, require_finished, size_and_time, stamp
 from phasevox.system.frontend import at_rate, extract
 
 MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, as in Kaldi
+UNREADABLE = "cannot be read"
 REMADE = ("feats.scp", "vad.scp", "utt2num_frames", "cmvn.scp")  # lists that describe the input's own features
 
 
@@ -50,15 +53,11 @@ class MakeFeats(Task[Source, Extracted]):
     feature: AnyFeature
     channel: int | None
     compress: bool
-    staging: Path
-    directory: Path
+    archives: Archives
 
     def run(self, part: int, items: list[Source]) -> Extracted:
-        done, feats_name, vad_name = Extracted(), f"ark/feats.{part}.ark", f"ark/vad.{part}.ark"
-        with (
-            open_archive(self.staging / feats_name, self.directory / feats_name) as feats,
-            open_archive(self.staging / vad_name, self.directory / vad_name) as vad,
-        ):
+        done = Extracted()
+        with self.archives.open("feats", part) as feats, self.archives.open("vad", part) as vad:
             for source in items:
                 pending = [utterance for utterance, _, _ in source.utterances]
                 try:
@@ -112,10 +111,13 @@ def make_feats(
     inputs = {name: stamp(data_dir / name) for name in (*lists, UNUSABLE)}
     inputs["the audio"] = digest(*(size_and_time(path) for source in sources for path in files_read(source.entry)))
     settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable, "compress": compress}
+    if skip_unreadable and SKIPPED_STAGE not in os.environ and _is_mended(out_dir, sources, feature, channel):
+        run = dataclasses.replace(run, force=True)
     with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
         if out.is_current:
             return
-        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, out.staging, out.final("")), sources))
+        archives = Archives.of(out, read_unusable(out_dir))  # mended audio changes them, though no input has
+        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, archives), sources))
         unusable = _report_unusable(out, done, data_dir, skip_unreadable)
         frames = {utterance: str(count) for utterance, count in done.frames.items()}
         made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
@@ -136,6 +138,15 @@ def _sources(data: DataDir) -> list[Source]:
     return [Source(wav[recording], wav.place(recording), list(own)) for recording, own in by_recording]
 
 
+def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channel: int | None) -> bool:
+    """Whether audio that was skipped can now be read, as when a missing program has been installed."""
+    skipped = {key for key, cause in read_unusable(out_dir).items() if cause.startswith(UNREADABLE)}
+    failed = [source for source in sources if any(key in skipped for key, _, _ in source.utterances)]
+    with tempfile.TemporaryDirectory() as name:
+        again = MakeFeats(feature, channel, False, Archives(Path(name), Path(name), "")).run(0, failed)
+    return bool(skipped & {*again.feats, *again.silent})
+
+
 def _merged(parts: list[Extracted]) -> Extracted:
     whole = Extracted()
     for part in parts:
@@ -146,7 +157,7 @@ def _merged(parts: list[Extracted]) -> Extracted:
 
 def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadable: bool) -> dict[str, str]:
     """Name every utterance that is left out, and stop unless the rest may go on without them."""
-    unusable = done.silent | {utterance: f"cannot be read: {cause}" for utterance, cause in done.unreadable.items()}
+    unusable = done.silent | {utterance: f"{UNREADABLE}: {cause}" for utterance, cause in done.unreadable.items()}
     for utterance, cause in sorted(unusable.items()):
         say(f"{utterance} {cause}")
     if done.unreadable and not skip_unreadable:

@@ -8,12 +8,13 @@ import numpy as np
 
 from phasevox.compute import Array, blocks
 from phasevox.errors import InputError
-from phasevox.io.archive import Entry, open_archive, read_archive, write_archive
+from phasevox.io.archive import Entry, read_archive, write_archive
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.enrollment import read_models
 from phasevox.pipeline.feature_data import scp_stamp
 from phasevox.pipeline.jfa import BATCH, COHORT_MODELS, COHORT_TESTS, JfaDescription, JfaTask, load_cohort
+from phasevox.pipeline.job import Archives
 from phasevox.pipeline.jobs import map_parts
 from phasevox.pipeline.model_files import (
     DESCRIPTION,
@@ -43,16 +44,15 @@ def _identity(jfa_dir: Path) -> str:
 
 
 class EnrollJfa(JfaTask[tuple[str, StoredStats], dict[str, tuple[str, Array]]]):
-    staging: Path
-    directory: Path
+    archives: Archives
 
     @cached_property
     def cohort(self) -> Array:
         return load_cohort(self.jfa_directory, COHORT_TESTS)
 
     def run(self, part: int, items: list[tuple[str, StoredStats]]) -> dict[str, tuple[str, Array]]:
-        name, supervectors = f"ark/supervectors.{part}.ark", self.recogniser.enroll(own for _, own in items)
-        with open_archive(self.staging / name, self.directory / name) as archive:
+        supervectors = self.recogniser.enroll(own for _, own in items)
+        with self.archives.open("supervectors", part) as archive:
             rows = zip(items, supervectors, supervectors @ self.cohort.T)
             return {model: (archive.write(model, vector), scores) for (model, _), vector, scores in rows}
 
@@ -66,9 +66,7 @@ def enroll_jfa(jfa_dir: Path, stats_dir: Path, out_dir: Path, run: Run, *, model
         lists = read_models(stats, models)
         items = [(model, stats.stored(own)) for model, own in lists.items() if own]
         recordings_a_model = max(1, sum(map(len, lists.values())) // len(items))
-        parts = map_parts(
-            out, EnrollJfa(jfa_dir, out.staging, out.final("")), items, least=-(-BATCH // recordings_a_model)
-        )
+        parts = map_parts(out, EnrollJfa(jfa_dir, Archives.of(out)), items, least=-(-BATCH // recordings_a_model))
         enrolled = {model: own for part in parts for model, own in part.items()}
         write_files(out.staging, {SUPERVECTORS: format_table({model: own[0] for model, own in enrolled.items()})})
         write_archive(out.staging / COHORT_SCORES, {model: own[1] for model, own in enrolled.items()})

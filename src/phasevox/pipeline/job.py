@@ -3,14 +3,16 @@
 import importlib
 import io
 import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
 import msgspec
 import numpy as np
 
+from phasevox.io.archive import ArchiveWriter, open_archive
 from phasevox.pipeline.command import explain
-from phasevox.pipeline.provenance import write_atomically
+from phasevox.pipeline.provenance import Output, digest, write_atomically
 
 ERROR_MARK = "ERROR: "
 
@@ -23,6 +25,26 @@ class Task(msgspec.Struct, Generic[Item, Result], dict=True):
 
     def run(self, part: int, items: list[Item]) -> Result:
         raise NotImplementedError
+
+
+class Archives(msgspec.Struct):
+    """Where a task's parts write their archives.
+
+    The names tell what the archives were made from. So when a step is redone, any copy of its old scp
+    file, such as a subset, fails to open them, and never reads other data at the same offsets.
+    """
+
+    staging: Path
+    directory: Path
+    version: str
+
+    @classmethod
+    def of(cls, output: Output, *also_made_from: object) -> "Archives":
+        return cls(output.staging, Path(output.record.directory), digest(output.version, *also_made_from)[:8])
+
+    def open(self, kind: str, part: int) -> AbstractContextManager[ArchiveWriter]:
+        name = f"ark/{kind}.{self.version}.{part}.ark"
+        return open_archive(self.staging / name, self.directory / name)
 
 
 class JobFile(msgspec.Struct):

@@ -18,7 +18,7 @@ from typing import get_type_hints
 import msgspec
 
 from phasevox.errors import InputError
-from phasevox.installation import PACKAGE, root
+from phasevox.installation import installed_root, root
 from phasevox.pipeline.command import JobError, Run, cores
 from phasevox.pipeline.job import ERROR_MARK, Item, JobFile, Result, Task, pack, run_job, unpack
 from phasevox.pipeline.local_runner import run_locally
@@ -88,12 +88,11 @@ def _submit(output: Output, directory: Path, log: str, count: int, threads: int,
     options += [] if "--mem" in options else ["--mem", JOB_MEMORY]
     options += ["--num-threads", str(threads)] if threads > 1 else []
 
-    start = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); from phasevox.pipeline.job import main; main()"
     script = directory / "job.sh"
+    python = [str(installed_root() / "utils/python.sh"), "-c", "from phasevox.pipeline.job import main; main()"]
     script.write_text(
         f"#!/bin/sh\ncd {shlex.quote(str(Path.cwd()))} || exit\n"
-        "export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 MKL_NUM_THREADS=1\n"
-        f'exec {shlex.join([sys.executable, "-Pc", start, str(directory)])} "$1"\n'
+        f'PHASEVOX_PYTHON={shlex.quote(sys.executable)} exec {shlex.join([*python, str(directory)])} "$1"\n'
     )
     script.chmod(0o755)
     (output.directory / "log").mkdir(exist_ok=True)

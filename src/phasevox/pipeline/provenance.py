@@ -120,11 +120,14 @@ class Output:
         inputs: Mapping[str, str],
         claims: Iterable[str] = (),
     ) -> None:
+        if {"\n", "\r"} & set(str(directory.resolve())):
+            raise InputError(f"{str(directory)!r}: a Kaldi list cannot hold a path with a line break; choose another")
         self.directory, self.step, self.run, self.claims = directory, step, run, claims
         plain = msgspec.json.decode(msgspec.json.encode(settings, enc_hook=str))
         self.record = Record(plain, dict(inputs), str(directory.resolve()), code_digest())
         self.record_path = directory / RECORDS / f"{step}.json"
-        self.scratch = directory / RECORDS / f"{step}.{digest(self.record)}.scratch"
+        self.version = digest(self.record)
+        self.scratch = directory / RECORDS / f"{step}.{self.version}.scratch"
         self.staging = self.scratch / "output"
         self.is_current = False
         self.summary = ""
@@ -133,9 +136,6 @@ class Output:
         """Tell the user now, and again in the report."""
         say(message)
         self.record.notes.append(message)
-
-    def final(self, name: str) -> Path:
-        return Path(self.record.directory, name)
 
     def __enter__(self) -> Self:
         self._started = time.monotonic()

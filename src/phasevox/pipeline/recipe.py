@@ -11,7 +11,8 @@ import msgspec
 from phasevox.errors import InputError, suggestion
 from phasevox.installation import root
 from phasevox.pipeline.command import Command, cores, positive
-from phasevox.pipeline.corpus import CORPUS_INFO, MAX_PER_SPEAKER
+from phasevox.pipeline.corpus import MAX_PER_SPEAKER
+from phasevox.pipeline.corpus_files import CORPUS_INFO
 from phasevox.pipeline.provenance import shown, take_lock, write_atomically
 from phasevox.pipeline.setup import Setup
 
@@ -31,7 +32,8 @@ CORPORA = {
 ONLY_FOR = {"ntt": "ntt", "sre": "nist08"}  # corpora whose script is in one recipe's own local/
 FOR_ANY_CORPUS = ("channel", "skip_unreadable")
 IDENTITY = ("corpus", "corpus_dir", "eval_part", "enroll_data", "test_data")  # another value is another corpus
-PER_RUN = ("work_dir", "stage", "stop_stage", "force")
+PER_RUN = ("work_dir", "stage", "stop_stage", "force", "forget")
+INPUT_PATHS = ("background_dir", "train_data", "enroll_data", "test_data", "trials", "manifest", "lexicon")
 DEFAULTS = {"corpus": "simulated", "setup": "paper"}
 
 
@@ -42,7 +44,12 @@ def recipe_command(recipe: str) -> Command:
     add("--corpus", choices=corpora, help="the kind of data (default: simulated, which needs no download)")
     add("--corpus-dir", type=_absolute, metavar="DIR", help="where the corpus is")
     add("--setup", help=f"which systems to build: the name of a file in egs/{recipe}/ (default: paper), or a path")
-    add("--work-dir", type=Path, metavar="DIR", help=f"where everything is written (default: work/{recipe}-<corpus>)")
+    add(
+        "--work-dir",
+        type=lambda text: Path(text).expanduser(),
+        metavar="DIR",
+        help=f"where everything is written (default: work/{recipe}-<corpus>)",
+    )
     add(
         "--stage", type=int, choices=stages, default=0, metavar="N", help="start here; missing earlier stages are built"
     )
@@ -50,6 +57,7 @@ def recipe_command(recipe: str) -> Command:
     add("--force", action="store_true", help="redo those stages even if they are up to date")
     add("--nj", type=positive, metavar="N", help="number of jobs (default: the cores here)")
     add("--cmd", help="local, slurm, or a Kaldi runner such as run.pl (default: that of cmd.sh)")
+    add("--forget", action="append", default=[], metavar="OPTION", help="drop a remembered option, such as channel")
     command.epilog = "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 normalisation and fusion, 6 report."
 
     add = command.add_argument_group("audio").add_argument
@@ -102,6 +110,11 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def _as_flags(name: str, value: object) -> list[str]:
+    values = value if isinstance(value, list) else [value] * bool(value)
+    return [flag(name) if own is True else f"{flag(name)}={own}" for own in values]
+
+
 class Recipe:
     """One run's options, over those that its work directory remembers."""
 
@@ -114,7 +127,11 @@ class Recipe:
         self.work: Path = args.work_dir or here / "work" / f"{name}-{given.get('corpus', DEFAULTS['corpus'])}"
         if "setup" in given and not (directory / f"{given['setup']}.yaml").is_file():
             given["setup"] = _absolute(given["setup"])
-        self.options: dict[str, Any] = DEFAULTS | self._remembered(given) | given | {"recipe": name}
+        dropped = {*given, "recipe", *(own.lstrip("-").replace("-", "_") for own in args.forget)}
+        for unknown in dropped - vars(args).keys() - {"recipe"}:
+            raise InputError(f"--forget: there is no option {flag(unknown)}")
+        self.remembered = {key: value for key, value in self._remembered(given).items() if key not in dropped}
+        self.options: dict[str, Any] = DEFAULTS | self.remembered | given | {"recipe": name}
         self.corpus: str = self.options["corpus"]
         self._check(given)
         self.setup = self._setup()
@@ -137,11 +154,7 @@ class Recipe:
         } | ({"cmd": options["cmd"]} if "cmd" in options else {})
         prepare = [str(local / "local" / f"prepare_{self.corpus}.py"), "--recipe", self.name]
         for name in (*CORPORA[self.corpus][0], *CORPORA[self.corpus][1], "max_per_speaker"):
-            value = options.get(name) or []
-            prepare += [
-                flag(name) + ("" if own is True else f"={own}")
-                for own in (value if isinstance(value, list) else [value])
-            ]
+            prepare += _as_flags(name, options.get(name))
         lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
         return "\n".join([*lines, f"prepare=({shlex.join(prepare)})"])
 
@@ -164,6 +177,9 @@ class Recipe:
             "setup": shown(self.setup.path),
             "configs": ", ".join(dict.fromkeys(str(shown(path)) for path in paths if path)),
         }
+        unseen = {key: value for key, value in self.remembered.items() if key not in ("corpus", "corpus_dir", "setup")}
+        if flags := [own for key, value in unseen.items() for own in _as_flags(key, value)]:
+            lines["remembered"] = f"{shlex.join(flags)} (--forget drops one)"
         return "\n".join(f"{label + ':':16}{value}" for label, value in lines.items())
 
     def _remembered(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -191,6 +207,12 @@ class Recipe:
             for name in given.keys() & {*own_required, *own_optional} - {*required, *optional, *FOR_ANY_CORPUS}:
                 raise InputError(
                     f"{flag(name)} does not go with --corpus {self.corpus}; it does with --corpus {corpus}"
+                )
+        for name in (*INPUT_PATHS, *["corpus_dir"] * ("download" not in given)):
+            if name in self.options and not Path(self.options[name]).exists():
+                raise InputError(
+                    f"{flag(name)} {self.options[name]}: does not exist"
+                    + ", and --download is not given" * (self.corpus == "librispeech")
                 )
         if self.args.stage > self.args.stop_stage:
             raise InputError(f"--stage {self.args.stage} comes after --stop-stage {self.args.stop_stage}")

@@ -8,13 +8,13 @@ import msgspec
 
 from phasevox.compute import Array
 from phasevox.errors import InputError
-from phasevox.io.archive import Entry, open_archive
+from phasevox.io.archive import Entry
 from phasevox.io.datadir import UNUSABLE, DataDir
 from phasevox.io.dubm import read_dubm
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.feature_data import FeatureData, Utterance, name_silent, scp_stamp
-from phasevox.pipeline.job import Task
+from phasevox.pipeline.job import Archives, Task
 from phasevox.pipeline.jobs import map_parts
 from phasevox.pipeline.model_files import DESCRIPTION, Description, read_description, write_description
 from phasevox.pipeline.provenance import Output, digest
@@ -30,16 +30,15 @@ class StatsDescription(Description, tag="statistics"):
 
 class AccStats(Task[Utterance, dict[str, str]]):
     ubm_directory: Path
-    staging: Path
-    directory: Path
+    archives: Archives
 
     @cached_property
     def ubm(self) -> Ubm:
         return Ubm(ubm_transform(self.ubm_directory), read_dubm(self.ubm_directory / UBM_FILE))
 
     def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
-        name, locations = f"ark/stats.{part}.ark", {}
-        with open_archive(self.staging / name, self.directory / name) as archive:
+        locations = {}
+        with self.archives.open("stats", part) as archive:
             for utterance in items:
                 if (speech := utterance.read()).is_speech.any():
                     locations[utterance.feats.key] = archive.write(utterance.feats.key, self.ubm.statistics(speech))
@@ -60,7 +59,7 @@ def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
     with Output(out_dir, "acc_stats", run, {}, inputs, ("stats.scp", "utt2spk", DESCRIPTION)) as out:
         if out.is_current:
             return
-        parts = map_parts(out, AccStats(ubm_dir, out.staging, out.final("")), data.utterances())
+        parts = map_parts(out, AccStats(ubm_dir, Archives.of(out)), data.utterances())
         locations = {key: location for part in parts for key, location in part.items()}
         silent = dict.fromkeys(data.utt2spk.keys() - locations.keys(), "has no frame of speech")
         name_silent(silent)

@@ -1,0 +1,221 @@
+"""Stage 0: a corpus written as data directories and trials.
+
+data/{train,enroll,test}/      Kaldi data directories; train only where there is background speech
+data/conditions/<name>/        enroll (`model utterance...`), test, trials, and subsets/ of the trials
+data/conditions/<name>/{f,m}/  the same for one gender, where no trial crosses genders
+data/corpus.json               what the later stages need to know
+"""
+
+import argparse
+import dataclasses
+import zlib
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.errors import InputError, some
+from phasevox.io.audio import duration
+from phasevox.io.audio_source import parse_entry
+from phasevox.io.datadir import format_lists
+from phasevox.io.text import format_table, write_files
+from phasevox.io.trials import write_trials
+from phasevox.pipeline.command import Run, say
+from phasevox.pipeline.corpus import Clip, Condition, Corpus, by_speaker
+from phasevox.pipeline.provenance import Output, digest
+from phasevox.report.results import ConditionInfo, CorpusInfo
+from phasevox.scoring.trials import Trials
+
+CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
+
+Files = dict[str, str | Trials]  # by name; trials are formatted only as they are written
+
+
+def write_corpus(
+    corpus: Corpus,
+    args: argparse.Namespace,
+    run: Run,
+    settings: Mapping[str, object] | None = None,
+    write_audio: Callable[[Path], None] = lambda staging: None,
+) -> None:
+    """args : as `preparation_command` parsed them."""
+    files, info = _render(_capped(_without_empty_conditions(corpus), args.max_per_speaker))
+    inputs = {"the corpus": digest({name: _identity(own) for name, own in files.items()})}
+    with Output(args.data, "prepare_data", run, settings or {}, inputs, files) as out:
+        if out.is_current:
+            return
+        write_audio(out.staging)
+        for name, own in files.items():
+            if isinstance(own, Trials):
+                write_trials(out.staging / name, own)
+        write_files(out.staging, {name: own for name, own in files.items() if isinstance(own, str)})
+        for note in info.notes:
+            say(note)
+        for name, condition in corpus.conditions.items():
+            trials, targets = condition.trials, int(condition.trials.is_target.sum())
+            say(
+                f"condition {name}: {len(trials.models)} models, {len(trials.tests)} tests, "
+                f"{targets} target and {len(trials) - targets} non-target trials"
+            )
+        out.summary = corpus.title
+
+
+def _identity(file: str | Trials) -> object:
+    if isinstance(file, str):
+        return file
+    return file.models, file.tests, [zlib.crc32(own.tobytes()) for own in (file.model, file.test, file.is_target)]
+
+
+def read_corpus_info(directory: Path) -> CorpusInfo:
+    if not (directory / CORPUS_INFO).is_file():
+        raise InputError(f"{directory}: has no {CORPUS_INFO}; run a recipe's stage 0 first")
+    try:
+        return msgspec.json.decode((directory / CORPUS_INFO).read_bytes(), type=CorpusInfo)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{directory / CORPUS_INFO}: is damaged ({error}); run stage 0 again") from None
+
+
+def _without_empty_conditions(corpus: Corpus) -> Corpus:
+    kept = {name: own for name, own in corpus.conditions.items() if _has_both_kinds(own.trials.is_target)}
+    if not kept:
+        raise InputError("an evaluation needs target and non-target trials, so two or more speakers and a test")
+    notes = [
+        f"Condition {name} is left out: this corpus has no trials for it."
+        for name in corpus.conditions
+        if name not in kept
+    ]
+    return dataclasses.replace(corpus, conditions=kept, notes=corpus.notes + notes)
+
+
+def _capped(corpus: Corpus, most: int) -> Corpus:
+    """A hash of its id decides whether a recording is kept, so the choice is the same in every run."""
+    shuffled = (sorted(own, key=lambda clip: digest(clip.id)) for own in by_speaker(corpus.train).values())
+    if len(kept := [clip for own in shuffled for clip in own[:most]]) == len(corpus.train):
+        return corpus
+    note = f"{len(kept)} of {len(corpus.train)} background recordings are used (--max-per-speaker {most})."
+    return dataclasses.replace(corpus, train=kept, notes=[*corpus.notes, note])
+
+
+def _render(corpus: Corpus) -> tuple[Files, CorpusInfo]:
+    enrolled = {key for own in corpus.conditions.values() for keys in own.models.values() for key in keys}
+    tested = {key for own in corpus.conditions.values() for key in own.trials.tests}
+    enroll, test = [c for c in corpus.enroll if c.id in enrolled], [c for c in corpus.test if c.id in tested]
+    train, notes = _training_set(corpus.train, enroll, test)
+    genders = _genders_of_models(corpus, enroll)
+    test_genders = _genders_of_tests(corpus, test, genders)
+    separable = test_genders is not None and all(clip.gender for clip in train)
+    if test_genders and separable:
+        test = [dataclasses.replace(clip, gender=test_genders[clip.speaker]) for clip in test]
+
+    sets = {"enroll": enroll, "test": test} | ({} if train is enroll else {"train": train})
+    files: Files = {f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()}
+    conditions = {}
+    for name, condition in corpus.conditions.items():
+        own_files, conditions[name] = _render_condition(condition, genders, separable)
+        files |= {f"conditions/{name}/{file}": own for file, own in own_files.items()}
+    trained = Counter(clips[0].gender for clips in by_speaker(train).values())
+    speakers = {clip.id: clip.speaker for clip in enroll}
+    info = CorpusInfo(
+        title=corpus.title,
+        simulated=corpus.simulated,
+        notes=[*corpus.notes, *notes],
+        conditions=conditions,
+        training_set="enroll" if train is enroll else "train",
+        training_speakers={own: trained[own] for own in sorted(set(genders.values()))} if separable else {},
+        has_transcripts=any(clip.text for clip in train),
+        models_are_speakers=all(
+            len({speakers[keys[0]] for keys in own.models.values()}) == len(own.models)
+            and own.models.keys().isdisjoint(own.trials.tests)
+            for own in corpus.conditions.values()
+        ),
+    )
+    optional = {LEXICON: corpus.lexicon, UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances))}
+    files |= {name: text for name, text in optional.items() if text}
+    return files | {CORPUS_INFO: msgspec.json.format(msgspec.json.encode(info)).decode() + "\n"}, info
+
+
+def _has_both_kinds(is_target: Array) -> bool:
+    return bool(is_target.any() and not is_target.all())
+
+
+def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Clip]) -> tuple[Sequence[Clip], list[str]]:
+    """The background or else the enrolment speech, but never any test speech."""
+    spans: dict[object, list[tuple[float, float]]] = {}
+    for clip in test:
+        spans.setdefault(parse_entry(clip.audio), []).append(_span(clip))
+
+    def is_tested(clip: Clip) -> bool:
+        start, end = _span(clip)
+        return any(start < last and first < end for first, last in spans.get(parse_entry(clip.audio), ()))
+
+    if background:
+        if leaked := [clip.id for clip in background if is_tested(clip)]:
+            raise InputError(f"the background holds test speech ({some(leaked)}); nothing may be trained on that")
+        return background, []
+    if not (untested := [clip for clip in enroll if not is_tested(clip)]):
+        raise InputError(
+            "all the enrolment speech is test speech too, which nothing may be trained on; give background speech"
+        )
+    note = "With no background speech, speaker-independent models are trained on enrolment speech, never on tests."
+    return enroll if len(untested) == len(enroll) else untested, [note]
+
+
+def _span(clip: Clip) -> tuple[float, float]:
+    _, start, end = clip.segment or ("", 0, -1)
+    return start, np.inf if end == -1 else end
+
+
+def _genders_of_models(corpus: Corpus, enroll: list[Clip]) -> dict[str, str]:
+    """Empty unless every model has one."""
+    of_clip = {clip.id: clip.gender or "" for clip in enroll}
+    genders = {model: of_clip[keys[0]] for own in corpus.conditions.values() for model, keys in own.models.items()}
+    return genders if all(genders.values()) else {}
+
+
+def _genders_of_tests(corpus: Corpus, test: list[Clip], models: dict[str, str]) -> dict[str, str] | None:
+    """The gender of the models that each test speaker meets; None if any meets both."""
+    if not models:
+        return None
+    speaker, met = {clip.id: clip.speaker for clip in test}, set[tuple[str, str]]()
+    for condition in corpus.conditions.values():
+        trials = condition.trials
+        gender = np.array([models[model] for model in trials.models])[trials.model]
+        met |= {(speaker[trials.tests[test]], own) for own in "fm" for test in np.unique(trials.test[gender == own])}
+    return dict(met) if len(dict(met)) == len(met) else None
+
+
+def _render_condition(condition: Condition, genders: Mapping[str, str], separable: bool) -> tuple[Files, ConditionInfo]:
+    def lists(prefix: str, trials: Trials) -> Files:
+        return {
+            f"{prefix}enroll": format_table({model: " ".join(condition.models[model]) for model in trials.models}),
+            f"{prefix}test": "".join(f"{test}\n" for test in trials.tests),
+            f"{prefix}trials": trials,
+        }
+
+    trials = condition.trials
+    gender = np.array([genders.get(model, "") for model in trials.models])[trials.model]
+    by_gender = {"female": gender == "f", "male": gender == "m"} if len(set(genders.values())) > 1 else {}
+    masks = dict(condition.subsets) | by_gender
+    subsets = [name for name, mask in masks.items() if _has_both_kinds(trials.is_target[mask])]
+    files = lists("", trials) | {f"subsets/{name}": trials.where(masks[name]) for name in subsets}
+    for own in np.unique(gender).tolist() if separable else ():
+        files |= lists(f"{own}/", trials.where(gender == own))
+    return files, ConditionInfo(subsets, condition.headline if condition.headline in subsets else None)
+
+
+def _data_dir(clips: Sequence[Clip]) -> dict[str, str]:
+    lists = {"utt2spk": {clip.id: clip.speaker for clip in clips}, "wav.scp": {clip.id: clip.audio for clip in clips}}
+    if any(clip.segment for clip in clips):
+        segments = {clip.id: clip.segment or (clip.id, 0.0, duration(clip.audio) or -1) for clip in clips}
+        lists["segments"] = {
+            key: f"{recording} {start:.6f} {end:.6f}" for key, (recording, start, end) in segments.items()
+        }
+        lists["wav.scp"] = {segments[clip.id][0]: clip.audio for clip in clips}
+    if all(clip.gender for clip in clips):
+        lists["spk2gender"] = {clip.speaker: str(clip.gender) for clip in clips}
+    if any(clip.text for clip in clips):
+        lists["text"] = {clip.id: " ".join(clip.text.split()) for clip in clips}
+    return format_lists(lists)
