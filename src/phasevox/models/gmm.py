@@ -8,8 +8,8 @@ import numpy as np
 
 from phasevox.compute import Array, blocks, kernel
 
-FRAMES_PER_BLOCK = 256
-COMPONENTS_PER_BLOCK = 512  # with the above, a block of scores stays in the L2 cache
+FRAMES_PER_BLOCK = 512
+COMPONENTS_PER_BLOCK = 512  # with the above, a block of scores is a megabyte and stays in cache
 
 
 @dataclass(frozen=True)
