@@ -163,7 +163,7 @@ def read_folders(directory: Path, background_dir: Path | None, channel: int | No
     if recipe == "nist08":
         enroll, background = (enroll, several_each(background)) if background else (several_each(enroll), [])
     conditions = {"all": all_against_all(by_speaker(enroll), test)}
-    return Corpus(f"the folder {directory.name}", enroll, test, conditions, background, [ONE_SESSION] * shared)
+    return Corpus(f"the folder {directory.name}", enroll, test, conditions, background, [ONE_SESSION] if shared else [])
 
 
 with preparation_command(

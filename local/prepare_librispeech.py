@@ -111,7 +111,9 @@ def read_librispeech(directory: Path, eval_part: str, recipe: str) -> Corpus:
     # The small parts repeat utterances of the large ones, even of the one that is evaluated.
     background = {clip.id: clip for clips in parts.values() for clip in clips if clip.speaker not in readers}
     conditions = (ntt_conditions if recipe == "ntt" else nist08_conditions)(evaluated)
-    notes = [FROM_MP3, f"The background is {', '.join(parts)}, less any reader of {eval_part}."][: 1 + bool(background)]
+    notes = [FROM_MP3]
+    if background:
+        notes.append(f"The background is {', '.join(parts)}, less any reader of {eval_part}.")
     return Corpus(f"LibriSpeech {eval_part}", evaluated, evaluated, conditions, list(background.values()), notes)
 
 

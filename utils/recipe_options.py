@@ -6,7 +6,8 @@ import sys
 
 from phasevox.installation import RECIPES
 from phasevox.pipeline.command import Command
-from phasevox.pipeline.recipe import Recipe, recipe_command
+from phasevox.pipeline.recipe import Recipe
+from phasevox.pipeline.recipe_options import recipe_command
 
 LOCK_DESCRIPTOR = 9  # opened by utils/recipe.sh
 

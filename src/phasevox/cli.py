@@ -29,7 +29,7 @@ def main() -> None:
             print(root)
         elif name in ("run", "copy"):
             if not arguments or arguments[0] not in RECIPES or (name == "copy" and len(arguments) != 2):
-                raise InputError(f"name a recipe{', then a directory' * (name == 'copy')}\n{USAGE}")
+                raise InputError(f"`{name}` is used like this\n{USAGE}")
             if name == "run":
                 _become(shutil.which("bash") or "bash", str(root / "egs" / arguments[0] / "run.sh"), *arguments[1:])
             elif arguments[1] in ("-h", "--help"):

@@ -28,6 +28,7 @@ COLUMNS = {
 }
 RATES = {"normal": "normal", "n": "normal", "fast": "fast", "f": "fast", "slow": "slow", "s": "slow"}
 SENTENCES = 5  # to enrol, and to test in each session at each rate
+SAME_SENTENCES = "Some tests have an enrolment's sentence label; if the words are the same too, that flatters them."
 HEADERS = (b"RIFF", b"RF64", b"fLaC", b"NIST")
 
 
@@ -149,10 +150,7 @@ def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int
         {rate: [clip(row) for row in test if row.rate == rate] for rate in RATES.values()},
     )
     conditions = {rate: all_against_all(by_speaker(models), own) for rate, own in tests.items() if own}
-    notes = [
-        "Some tests have the sentence label of an enrolment; if their words are the same too, that flatters the result."
-    ]
-    notes *= any(row.sentence in enrolled for row in test)
+    notes = [SAME_SENTENCES] if any(row.sentence in enrolled for row in test) else []
     return Corpus(
         "the NTT database", models, [own for clips in tests.values() for own in clips], conditions, notes=notes
     )

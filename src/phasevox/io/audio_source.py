@@ -108,7 +108,8 @@ def files_read(entry: str) -> list[Path]:
     for word in words:  # a quoted word may be a command of its own, or the value of an option
         for name in dict.fromkeys([word, *_shell_words(word.partition("=")[2] or word)]):
             with contextlib.suppress(OSError, ValueError):
-                files += [directory / name] * (directory / name).is_file()
+                if (directory / name).is_file():
+                    files.append(directory / name)
     return files
 
 

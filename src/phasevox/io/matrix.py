@@ -5,6 +5,7 @@ compressed matrices.
 """
 
 import functools
+import math
 import os
 import struct
 from typing import Any, BinaryIO
@@ -122,7 +123,7 @@ def _unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:
 
 
 def _read_values(file: BinaryIO, dtype: str, shape: tuple[int, ...]) -> Array:
-    count, claim = shape[0] * (shape[1] if shape[1:] else 1), " × ".join(map(str, shape))
+    count, claim = math.prod(shape), " × ".join(map(str, shape))
     if min(shape) < 0 or max(count, *shape) > MAX_VALUES:
         raise InputError(f"its header claims {claim} values, and the limit is {MAX_VALUES}")
     needed, left = count * np.dtype(dtype).itemsize, os.fstat(file.fileno()).st_size - file.tell()

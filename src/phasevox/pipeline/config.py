@@ -116,8 +116,8 @@ def convert(value: Any, places: Places, kind: Any, keys: Keys = ()) -> Any:
     if tag is not None and (tag := str(value.pop("type", tag))) not in classes:
         raise refusal(f"type '{tag:.60}' cannot be used here; {suggestion(tag, classes)}", "type")
     fields = {field.name: field for field in msgspec.structs.fields(classes[tag])}
-    for key in value.keys() - fields.keys():
-        raise refusal(f"unknown key '{key}'; {suggestion(key, fields)}", str(key))
+    if unknown := [str(key) for key in value if key not in fields]:
+        raise refusal(f"unknown key '{unknown[0]}'; {suggestion(unknown[0], fields)}", unknown[0])
     converted = {}
     for name, field in fields.items():
         if name in value:

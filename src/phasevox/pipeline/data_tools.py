@@ -1,11 +1,21 @@
 """Checking, mending, subsetting and combining data directories. Each writes a new directory."""
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from phasevox.errors import InputError, some
-from phasevox.io.datadir import FORMS, GENDERS, UNUSABLE, DataDir, format_lists, keyed_by, keys_in_use, read_unusable
+from phasevox.io.datadir import (
+    FORMS,
+    GENDERS,
+    UNUSABLE,
+    DataDir,
+    Lists,
+    format_lists,
+    keyed_by,
+    keys_in_use,
+    read_unusable,
+)
 from phasevox.io.text import Table, format_table, read_lines, write_files
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.feature_data import FEATURE_CONFIG
@@ -24,7 +34,7 @@ def validate_data(path: Path) -> str:
     require_finished(path)
     data = DataDir(path)
     untidy = [name for name, table in data.lists.items() if table.path.read_bytes() != format_table(table).encode()]
-    for name in untidy + ["spk2utt"] * ("spk2utt" not in data.lists):
+    for name in untidy if "spk2utt" in data.lists else [*untidy, "spk2utt"]:
         say(f"for Kaldi, {path / name} must exist, sorted and with plain line ends; `phasevox fix_data` does that")
     if any(earlier > later for earlier, later in itertools.pairwise(data.utt2spk.values())):
         say("for Kaldi, utterances must sort as their speakers do; start each id with its speaker's and `-`")
@@ -35,16 +45,15 @@ def fix_data(path: Path, out_dir: Path, run: Run) -> None:
     """Keep the utterances that every list has, drop repeated lines, sort, and rebuild spk2utt."""
     names = [name for name in FORMS if name != "spk2utt" and (name == "utt2spk" or (path / name).exists())]
     lists = {name: Table(path / name, FORMS[name], repeats=True) for name in names}
-    every = {key for name, table in lists.items() for key in table if keyed_by(name) == "utterance"}
+    by_utterance = [name for name in names if keyed_by(name) == "utterance"]
+    if "wav.scp" in lists and "segments" not in lists:
+        by_utterance.append("wav.scp")
     kept, causes = list[str](), dict[str, list[str]]()
-    for utterance in sorted(every | (set() if "segments" in lists else set(lists.get("wav.scp", ())))):
-        keys = keys_in_use(lists, [utterance]) if utterance in lists["utt2spk"] else None
-        lacking = (
-            ["utt2spk"]
-            if keys is None
-            else [n for n in names if n != "text" and not keys[keyed_by(n)] & lists[n].keys()]
-        )
-        (causes.setdefault(lacking[0], []) if lacking else kept).append(utterance)
+    for utterance in sorted({key for name in by_utterance for key in lists[name]}):
+        if lacking := _first_lacking(lists, utterance):
+            causes.setdefault(lacking, []).append(utterance)
+        else:
+            kept.append(utterance)
     for name, utterances in causes.items():
         say(f"{len(utterances)} utterances are left out, for want of a line in {name}: {' '.join(utterances)}")
     if "spk2gender" in lists:
@@ -52,55 +61,68 @@ def fix_data(path: Path, out_dir: Path, run: Run) -> None:
     _write("fix_data", [path], lists, kept, read_unusable(path), out_dir, run)
 
 
+def _first_lacking(lists: Lists, utterance: str) -> str | None:
+    """A list with no line for the utterance, its recording or its speaker. Transcripts may be partial."""
+    if utterance not in lists["utt2spk"]:
+        return "utt2spk"
+    keys = keys_in_use(lists, [utterance])
+    return next(
+        (name for name in lists if name != "text" and lists[name].keys().isdisjoint(keys[keyed_by(name)])), None
+    )
+
+
 def subset_data(
     path: Path, out_dir: Path, run: Run, *, utterances: Path | None, speakers: Path | None, gender: str | None
 ) -> None:
-    data = DataDir(path, *["spk2gender"] * bool(gender))
-    kept = set(data.utt2spk)
-    for listed, known, key_of in (
-        (utterances, {*data.utt2spk, *data.unusable}, str),
-        (speakers, data.spk2utt, data.utt2spk.get),
-    ):
-        if listed:
-            if missing := sorted((wanted := read_keys(listed)).difference(known)):
-                raise InputError(f"{listed}: {some(missing)} not found in {path}")
-            kept = {utterance for utterance in kept if key_of(utterance) in wanted}
+    data = DataDir(path)
+
+    def listed(file: Path, known: Iterable[str]) -> set[str]:
+        if missing := sorted((keys := read_keys(file)).difference(known)):
+            raise InputError(f"{file}: {some(missing)} not found in {path}")
+        return keys
+
+    wanted = listed(speakers, data.spk2utt) if speakers else set(data.spk2utt)
     if gender:
-        genders = data.lists["spk2gender"]
-        if missing := sorted(data.spk2utt.keys() - genders.keys()):
-            raise InputError(f"{genders.path}: has no gender for {some(missing)}")
-        kept = {utterance for utterance in kept if genders[data.utt2spk[utterance]] == gender}
+        genders = dict(data.lists.get("spk2gender", ()))
+        if missing := sorted(wanted - genders.keys()):
+            raise InputError(f"{path / 'spk2gender'}: has no gender for {some(missing)}")
+        wanted = {speaker for speaker in wanted if genders[speaker] == gender}
+    kept = {utterance for speaker in wanted for utterance in data.spk2utt[speaker]}
+    if utterances:
+        kept &= listed(utterances, [*data.utt2spk, *data.unusable])
     _write("subset_data", [path], data.lists, kept, data.unusable, out_dir, run)
 
 
 def combine_data(paths: Sequence[Path], out_dir: Path, run: Run) -> None:
-    parts = [DataDir(path) for path in paths]
-    lists: dict[str, dict[str, str]] = {}
-    for name in (name for name in FORMS if name != "spk2utt" and any(name in part.lists for part in parts)):
-        if lacking := [part.path for part in parts if name not in part.lists and name != "text"]:
-            if name in ("segments", "wav.scp", "feats.scp", "vad.scp"):
-                raise InputError(f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined")
+    parts, lists = [DataDir(path) for path in paths], {}
+    speakers = [speaker for part in parts for speaker in part.spk2utt]
+    for name in sorted({name for part in parts for name in part.lists} - {"spk2utt"}):
+        lacking = [part.path for part in parts if name not in part.lists and name != "text"]
+        if lacking and name in ("segments", "wav.scp", "feats.scp", "vad.scp"):
+            raise InputError(f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined")
+        if lacking:
             say(f"{name} is left out, because {lacking[0]} has none")
-            continue
-        if name == "cmvn.scp" and sum(len(part.spk2utt) for part in parts) > len(
-            {s for part in parts for s in part.spk2utt}
-        ):
+        elif name == "cmvn.scp" and len(set(speakers)) < len(speakers):
             say("cmvn.scp is left out, because a speaker is in several directories; compute it again")
-            continue
-        first: dict[str, Table] = {}
-        for table in (part.lists[name] for part in parts if name in part.lists):
-            for key, value in table.items():
-                if (other := first.setdefault(key, table))[key] != value:
-                    raise InputError(f"{table.place(key)}: {key} is something else at {other.place(key)}; rename one")
-        lists[name] = {key: table[key] for key, table in first.items()}
+        else:
+            lists[name] = _merged([part.lists[name] for part in parts if name in part.lists])
     unusable = {key: cause for part in parts for key, cause in part.unusable.items()}
     _write("combine_data", paths, lists, lists["utt2spk"], unusable, out_dir, run)
+
+
+def _merged(tables: Sequence[Table]) -> dict[str, str]:
+    first: dict[str, Table] = {}
+    for table in tables:
+        for key, value in table.items():
+            if (other := first.setdefault(key, table))[key] != value:
+                raise InputError(f"{table.place(key)}: {key} is something else at {other.place(key)}; rename one")
+    return {key: table[key] for key, table in first.items()}
 
 
 def _write(
     step: str,
     sources: Sequence[Path],
-    lists: Mapping[str, Mapping[str, str]],
+    lists: Lists,
     utterances: Collection[str],
     unusable: Mapping[str, str],
     out_dir: Path,

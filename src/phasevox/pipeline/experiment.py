@@ -33,10 +33,8 @@ class Experiment:
     def genders(self) -> list[str]:
         """The groups that get their own models."""
         speakers = self.corpus.training_speakers
-        split = (
-            self.recipe == "nist08" and speakers and min(speakers.values()) >= self.setup.file.speakers_to_split_genders
-        )
-        return list(speakers) if split else [POOLED]
+        enough = min(speakers.values(), default=0) >= self.setup.file.speakers_to_split_genders
+        return list(speakers) if self.recipe == "nist08" and enough else [POOLED]
 
     @property
     def cohort_set(self) -> str | None:
@@ -113,9 +111,8 @@ def fuse_scores(experiment: Experiment, condition: str, run: Run) -> None:
     """Stage 5: one normalised score file for each system and fusion."""
     combinations = experiment.combinations
     settings = {name: dataclasses.asdict(combination) for name, combination in combinations.items()}
-    with Output(
-        experiment.scores(condition), "fuse_scores", run, settings, experiment.stamps(condition), combinations
-    ) as out:
+    directory = experiment.scores(condition)
+    with Output(directory, "fuse_scores", run, settings, experiment.stamps(condition), combinations) as out:
         if out.is_current:
             return
         trials, backend = experiment.backend(condition)

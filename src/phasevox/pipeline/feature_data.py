@@ -104,8 +104,7 @@ class FeatureData(DataDir):
         return {f"the {role} features": digest(*scps), f"the {role} lists": digest(*lists)}
 
     def require_kind(self, expected: FeatureKind, model: Path) -> None:
-        differences = [f"`dimension` was {expected.dimension} and is now {self.kind.dimension}"]
-        differences *= self.kind.dimension != expected.dimension
+        differences = list(changed_settings(expected.dimension, self.kind.dimension, "dimension"))
         if self.kind.settings and expected.settings:
             differences += changed_settings(expected.settings, self.kind.settings)
         if differences:

@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -38,15 +39,15 @@ class Source(msgspec.Struct, array_like=True):
 
 
 class Extracted(msgspec.Struct):
-    """Lists, by utterance."""
+    """Lists by utterance, and counts of utterances."""
 
     feats: dict[str, str] = {}
     vad: dict[str, str] = {}
     frames: dict[str, int] = {}
     silent: dict[str, str] = {}
     unreadable: dict[str, str] = {}
-    resampled: list[str] = []
-    lossy: list[str] = []
+    resampled: int = 0
+    lossy: int = 0
 
 
 class MakeFeats(Task[Source, Extracted]):
@@ -87,8 +88,8 @@ class MakeFeats(Task[Source, Extracted]):
                         f"{place}: the segment lies outside its recording, which lasts {len(whole) / rate:.2f} s"
                     )
                     continue
-                done.resampled += [utterance] * (recording.rate != rate)
-                done.lossy += [utterance] * recording.lossy
+                done.resampled += recording.rate != rate
+                done.lossy += recording.lossy
                 yield utterance, Excerpt(whole, start, min(stop, len(whole)))
 
 
@@ -127,7 +128,8 @@ def make_feats(
         files["frame_shift"] = f"{feature.grid.shift(feature.sample_rate) / feature.sample_rate:g}\n"
         write_files(out.staging, files)
         out.summary = f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
-        out.summary += f", {len(done.resampled)} resampled to {feature.sample_rate} Hz" * bool(done.resampled)
+        if done.resampled:
+            out.summary += f", {done.resampled} resampled to {feature.sample_rate} Hz"
 
 
 def _sources(data: DataDir) -> list[Source]:
@@ -148,11 +150,11 @@ def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channe
 
 
 def _merged(parts: list[Extracted]) -> Extracted:
-    whole = Extracted()
-    for part in parts:
-        for total, own in zip(msgspec.structs.astuple(whole), msgspec.structs.astuple(part)):
-            (total.update if isinstance(total, dict) else total.extend)(own)
-    return whole
+    def merged(name: str) -> Any:
+        own = [getattr(part, name) for part in parts]
+        return sum(own) if isinstance(own[0], int) else {key: value for lists in own for key, value in lists.items()}
+
+    return Extracted(*map(merged, Extracted.__struct_fields__))
 
 
 def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadable: bool) -> dict[str, str]:
@@ -172,5 +174,5 @@ def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadab
             f"{len(unusable)} utterances of the {data_dir.name} set have no usable speech: {some(sorted(unusable))}"
         )
     if done.lossy:
-        out.note(f"{len(done.lossy)} utterances of the {data_dir.name} set are lossy audio, which disturbs phase")
+        out.note(f"{done.lossy} utterances of the {data_dir.name} set are lossy audio, which disturbs phase")
     return unusable

@@ -103,9 +103,10 @@ def train_jfa(config: JfaConfig, ubm_dir: Path, stats_dir: Path, out_dir: Path, 
         for name, parts in zip((COHORT_MODELS, COHORT_TESTS), sides):
             write_archive(out.staging / name, {"supervectors": np.vstack(parts)})
         write_description(out.staging, JfaDescription(config, ubm, [names[speaker] for speaker, _ in cohort]))
-        capped = f", capped by the data (from {config.speaker_rank} and {config.channel_rank})"
+        wanted = [config.speaker_rank, config.channel_rank]
+        capped = "" if ranks == wanted else f", capped by the data (from {wanted[0]} and {wanted[1]})"
         out.note(
             f"JFA has speaker rank {ranks[0]} and channel rank {ranks[1]}"
-            f"{capped * (ranks != [config.speaker_rank, config.channel_rank])}; it was trained on "
+            f"{capped}; it was trained on "
             f"{len(stats.utt2spk)} recordings of {len(names)} speakers, {len(cohort)} of which are the cohort"
         )

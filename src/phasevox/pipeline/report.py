@@ -18,7 +18,7 @@ from phasevox.report.results import ConditionResults, Results
 from phasevox.report.text import as_markdown, as_text
 from phasevox.scoring.comparison import compare
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate
-from phasevox.system.diagnostics import cohort_variants, sweep
+from phasevox.system.diagnostics import Sweep, cohort_variants, sweep
 
 FILES = JSON, MARKDOWN, PAGE = "results.json", "results.md", "report.html"
 MAX_CURVES = 5  # of single systems on a DET plot, beside `mfcc` and `final`
@@ -64,17 +64,11 @@ def make_report(experiment: Experiment, run: Run) -> str:
 
 
 def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, dict[str, bytes]]:
-    from phasevox.report import plots
-
-    lists, info, combinations = (
-        experiment.lists(condition),
-        experiment.corpus.conditions[condition],
-        experiment.combinations,
-    )
+    lists, info = experiment.lists(condition), experiment.corpus.conditions[condition]
+    combinations = experiment.combinations
     trials, backend = experiment.backend(condition)
-    masks = {"all": np.ones(len(trials), bool)}
-    for name in info.subsets:
-        masks[name] = read_trials(lists / "subsets" / name).find(trials) >= 0
+    masks = {name: read_trials(lists / "subsets" / name).find(trials) >= 0 for name in info.subsets}
+    masks["all"] = np.ones(len(trials), bool)
     subsets = {name: trials.where(mask) for name, mask in masks.items()}
     has_speech = backend.gather(lambda group: np.all([raw.has_speech for raw in group.raw.values()], axis=0)) > 0
     headline = info.headline or "all"
@@ -95,8 +89,7 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
         phase=compare(subsets[headline], shown[BASELINE], shown[FINAL], SRE08, has_speech[masks[headline]]),
         systems={name: own[headline] for name, own in measured.items()},
         subsets={
-            subset: {name: own[subset] for name, own in measured.items()}
-            for subset in [*info.subsets, *["all"] * bool(info.headline)]
+            own: {name: measured[name][own] for name in measured} for own in masks if own != "all" or info.headline
         },
         trials_without_speech=int(np.count_nonzero(~has_speech[masks[headline]])),
         sweep_tuned_on_test=sweep(backend, combinations[FINAL], phase, measure),
@@ -107,18 +100,20 @@ def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, 
         },
     )
 
-    where, is_target = (
-        results.label + " (simulated voices)" * experiment.corpus.simulated,
-        subsets[headline].is_target,
-    )
+    where = f"{results.label} (simulated voices)" if experiment.corpus.simulated else results.label
+    return results, _plots(where, shown, subsets[headline].is_target, results.sweep_tuned_on_test)
+
+
+def _plots(where: str, scores: dict[str, Array], is_target: Array, weights: Sweep) -> dict[str, bytes]:
+    from phasevox.report import plots
+
+    compared = {name: scores[name] for name in (BASELINE, FINAL)}
     figures = {
-        "DET curves": plots.det_plot(f"DET: {where}", shown, is_target),
-        "Score distributions": plots.distribution_plot(
-            f"Scores: {where}", {n: shown[n] for n in (BASELINE, FINAL)}, is_target
-        ),
-        "Fusion weights": plots.sweep_plot(f"Tuned on the test: {where}", results.sweep_tuned_on_test),
+        "DET curves": plots.det_plot(f"DET: {where}", scores, is_target),
+        "Score distributions": plots.distribution_plot(f"Scores: {where}", compared, is_target),
+        "Fusion weights": plots.sweep_plot(f"Tuned on the test: {where}", weights),
     }
-    return results, {name: plots.as_svg(figure) for name, figure in figures.items()}
+    return {name: plots.as_svg(figure) for name, figure in figures.items()}
 
 
 def _illustrations(experiment: Experiment) -> dict[str, dict[str, bytes]]:

@@ -87,10 +87,9 @@ class Setup:
         self.path = path
         self.file: SetupFile = load_config(path, SetupFile)
         self.systems = {name: self._system(name, files) for name, files in self.file.systems.items()}
-        try:
-            self._check()
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        self._check_names()
+        for combination in self.combinations(self.systems).values():
+            self._check_normalisation(combination)
 
     def combinations(self, built: dict[str, System]) -> dict[str, Combination]:
         """Every score file to write, of the systems that were built: each alone, the fusions, `mfcc`, `final`."""
@@ -104,8 +103,8 @@ class Setup:
         fusions, final = self.file.fusions, self.file.fusions[FINAL]
         baseline, headline = combination(final, phase=False), combination(final)
         if not 0 < len(baseline.weights) < len(headline.weights):
-            raise InputError(
-                f"{self.path}: `{FINAL}` needs a phase system and a magnitude system of non-zero weight "
+            raise self._refusal(
+                f"`{FINAL}` needs a phase system and a magnitude system of non-zero weight "
                 f"among those that this corpus allows ({', '.join(built)})"
             )
         whole = (name for name in fusions if name != FINAL and built.keys() >= set(fusions[name].systems))
@@ -116,38 +115,35 @@ class Setup:
         features, model = find_config(files.features, self.path), find_config(files.model, self.path)
         config = load_config(model, MODEL_TYPES[self.file.recipe])
         ubm = find_config(files.ubm, self.path) if isinstance(config, JfaConfig) else None
-        return System(
-            name, features, load_feature(features), model, config, ubm, load_config(ubm, UbmConfig) if ubm else None
-        )
+        ubm_config = load_config(ubm, UbmConfig) if ubm else None
+        return System(name, features, load_feature(features), model, config, ubm, ubm_config)
 
-    def _check(self) -> None:
+    def _check_names(self) -> None:
         file, features = self.file, dict[str, System]()
         for name in (*file.systems, *file.fusions, *(system.feature_name for system in self.systems.values())):
             if not NAME.fullmatch(name) or name in RESERVED:
-                raise InputError(
-                    f"'{name}' names a directory, so use letters, digits and _.+- but not {', '.join(sorted(RESERVED))}"
-                )
-        for name in file.systems.keys() & {*file.fusions, BASELINE} | file.fusions.keys() & {BASELINE}:
-            raise InputError(
-                f"the name '{name}' is taken (`{BASELINE}` is always `{FINAL}` without phase); choose another"
-            )
+                rule = f"use letters, digits and _.+- but not {', '.join(sorted(RESERVED))}"
+                raise self._refusal(f"'{name}' names a directory, so {rule}")
+        names = [*file.systems, *file.fusions, BASELINE]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise self._refusal(f"the name '{repeated[0]}' is taken (`{BASELINE}` is always `{FINAL}` without phase)")
         if FINAL not in file.fusions:
-            raise InputError(f"fusions needs one named `{FINAL}`, the headline system")
+            raise self._refusal(f"fusions needs one named `{FINAL}`, the headline system")
         for system in self.systems.values():
             if (other := features.setdefault(system.feature_name, system)).feature != system.feature:
-                raise InputError(f"{system.feature_path} and {other.feature_path} differ but share a name; rename one")
-        known = [*file.systems, *file.fusions, BASELINE]
+                raise self._refusal(f"{system.feature_path} and {other.feature_path} differ but share a name")
         uses = [(name, list(file.systems)) for fusion in file.fusions.values() for name in fusion.systems]
-        for name, choices in uses + [(name, known) for table in file.tables.values() for name in table.values()]:
+        uses += [(name, names) for table in file.tables.values() for name in table.values()]
+        for name, choices in uses:
             if name not in choices:
-                raise InputError(f"there is no system '{name}'; {suggestion(name, choices)}")
-        for own in self.combinations(self.systems).values():
-            if own.normalisation.method == "zt" and file.recipe == "ntt":
-                raise InputError("ZT-norm needs the cohort scored against itself, which only nist08 does")
-            if (
-                own.normalisation.follows_fusion
-                and len({self.systems[name].model_path for name in own.weights if file.recipe == "nist08"}) > 1
-            ):
-                raise InputError(
-                    f"`{own.normalisation.method}` fuses cohorts, so the systems must share one JFA config"
-                )
+                raise self._refusal(f"there is no system '{name}'; {suggestion(name, choices)}")
+
+    def _check_normalisation(self, combination: Combination) -> None:
+        normalisation, models = combination.normalisation, {self.systems[name].model for name in combination.weights}
+        if self.file.recipe == "ntt" and normalisation.method == "zt":
+            raise self._refusal("ZT-norm needs the cohort scored against itself, which only nist08 does")
+        if self.file.recipe == "nist08" and normalisation.follows_fusion and len(models) > 1:
+            raise self._refusal(f"`{normalisation.method}` fuses cohorts, so the systems must share one JFA config")
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self.path}: {cause}")

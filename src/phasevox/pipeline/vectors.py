@@ -30,28 +30,22 @@ def read_vectors(scp: Table, keys: Iterable[str], dimension: int | None = None) 
 def score_vectors(
     models: Path, tests: Path, trials_path: Path, out_dir: Path, run: Run, *, background: Path | None
 ) -> None:
-    scps = {path: Table(path, "key location...") for path in filter(None, (models, tests, background))}
-    inputs = {"the trials": stamp(trials_path)} | {
-        f"{role} {path.name}": scp_stamp(scps[path])
-        for role, path in zip(("models", "tests", "background"), (models, tests, background))
-        if path
-    }
+    paths = {"models": models, "tests": tests, "background": background}
+    scps = {role: Table(path, "key location...") for role, path in paths.items() if path}
+    inputs = {"the trials": stamp(trials_path)} | {f"the {role}": scp_stamp(scp) for role, scp in scps.items()}
     with Output(out_dir, "score_vectors", run, {}, inputs, (SCORES,)) as out:
         if out.is_current:
             return
         trials = read_trials(trials_path)
-        require_known(trials, trials_path, "model", scps[models], models)
-        require_known(trials, trials_path, "test", scps[tests], tests)
-        enrolled = read_vectors(scps[models], trials.models)
+        require_known(trials, trials_path, "model", scps["models"], models)
+        require_known(trials, trials_path, "test", scps["tests"], tests)
+        enrolled = read_vectors(scps["models"], trials.models)
         dimension = enrolled.shape[1]
-        centre = read_vectors(scps[background], scps[background], dimension).mean(axis=0) if background else 0
-        enrolled, tested = (
-            _unit(own - centre) for own in (enrolled, read_vectors(scps[tests], trials.tests, dimension))
-        )
-        parts = (
-            np.einsum("ij,ij->i", enrolled[trials.model[b]], tested[trials.test[b]]) for b in blocks(len(trials), 4096)
-        )
-        write_scores(out.staging / SCORES, trials, np.concatenate(list(parts)))
+        tested = read_vectors(scps["tests"], trials.tests, dimension)
+        centre = read_vectors(scps["background"], scps["background"], dimension).mean(axis=0) if background else 0
+        enrolled, tested = _unit(enrolled - centre), _unit(tested - centre)
+        parts = [np.vecdot(enrolled[trials.model[own]], tested[trials.test[own]]) for own in blocks(len(trials), 4096)]
+        write_scores(out.staging / SCORES, trials, np.concatenate(parts))
         out.summary = f"{len(trials)} trials"
 
 

@@ -23,10 +23,11 @@ class Table:
 
 def summary(results: Results) -> list[str]:
     """The sentences that open the report: `final` against `mfcc` in each condition."""
-    return [SIMULATED] * results.corpus.simulated + [
+    lines = [
         f"{own.label}: {verdict.verdict('phase', own.phase, results.primary, if_it_helped=EQUIPMENT)}"
         for own in results.conditions.values()
     ]
+    return [SIMULATED, *lines] if results.corpus.simulated else lines
 
 
 def tables(results: Results) -> list[Table]:
@@ -44,14 +45,15 @@ def _by_condition(results: Results) -> Iterator[Table]:
     """The 2009 paper's shape: a row for each system and a column for each condition, then the average."""
     conditions, baseline = list(results.conditions.values()), next(iter(results.systems))
     averaged = len(conditions) > 1
+    labels = [condition.label for condition in conditions] + (["average"] if averaged else [])
 
     def table(title: str, error: Callable[[Metrics], float], cell: Callable[[float], str], caption: str = "") -> Table:
         errors = {name: [error(condition.systems[name]) for condition in conditions] for name in results.systems}
         base, rows = fmean(errors[baseline]), []
         for name, own in errors.items():
             reduction = f"{1 - fmean(own) / base:.1%}" if base and name != baseline else ""
-            rows.append([name, *map(cell, own + [fmean(own)] * averaged), reduction])
-        header = ["system", *(condition.label for condition in conditions), *["average"] * averaged, "error reduction"]
+            rows.append([name, *map(cell, [*own, fmean(own)] if averaged else own), reduction])
+        header = ["system", *labels, "error reduction"]
         return Table(title, header, rows, f"Error reduction is relative to {baseline}. {caption}".strip())
 
     if all(condition.systems["final"].identification_error is not None for condition in conditions):
@@ -71,7 +73,7 @@ def _by_condition(results: Results) -> Iterator[Table]:
             "impostor's own model is among them. The last column leaves it out; that needs the labels, so it is "
             "only a diagnostic."
         )
-        yield Table(f"EER (%) by cohort{', averaged over conditions' * averaged}", ["system", *readings], rows, caption)
+        yield Table(f"EER (%) by cohort{', averaged' if averaged else ''}", ["system", *readings], rows, caption)
 
 
 def _eer_and_dcf(results: Results) -> Iterator[Table]:
@@ -79,7 +81,7 @@ def _eer_and_dcf(results: Results) -> Iterator[Table]:
     every = {"Systems": {name: name for name in results.systems}}
     for title, rows in (every | results.tables).items():
         cells = {label: [c.systems[name] for c in results.conditions.values()] for label, name in rows.items()}
-        yield _verification_table(title, "system", cells, results, _cost(results) * (title in every))
+        yield _verification_table(title, "system", cells, results, _cost(results) if title in every else "")
 
 
 def _verification_table(
@@ -92,7 +94,7 @@ def _verification_table(
 
 def _sweeps(results: Results) -> Iterator[Table]:
     sweeps = [condition.sweep_tuned_on_test for condition in results.conditions.values()]
-    title = f"{'Table 3. ' * (results.recipe == 'nist08')}Fusion weights: {sweeps[0].formula}"
+    title = f"{'Table 3. ' if results.recipe == 'nist08' else ''}Fusion weights: {sweeps[0].formula}"
     if results.recipe == "nist08" and sweeps[0].points[0].beta is None:
         rows = {f"{points[0].alpha:.1f}": [p.metrics for p in points] for points in zip(*(s.points for s in sweeps))}
         yield _verification_table(title, "α", rows, results, TUNED)

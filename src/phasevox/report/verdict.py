@@ -19,12 +19,14 @@ def verdict(subject: str, comparison: Comparison, primary: Measure, *, if_it_hel
     if low == high == 0:
         return f"This data cannot tell whether {subject} helped: {went}, and no choice of its speakers shows a change."
     if low <= 0 <= high:
-        smallest = _points(measure, (high - low) / 2, "") + " points" * (measure != "min_dcf")
+        smallest = _points(measure, (high - low) / 2, "") + ("" if measure == "min_dcf" else " points")
         return (
             f"This data cannot tell whether {subject} helped: {went}, and it cannot detect a change under {smallest}."
         )
-    finding = f"{subject[0].upper()}{subject[1:]} {'helped' if high < 0 else 'hurt'}"
-    return f"{finding}: {went} (95% interval of the change, {_interval(measure, change)}){if_it_helped * (high < 0)}."
+    finding, caveat = ("helped", if_it_helped) if high < 0 else ("hurt", "")
+    return (
+        f"{subject.capitalize()} {finding}: {went} (95% interval of the change, {_interval(measure, change)}){caveat}."
+    )
 
 
 def rows(comparison: Comparison) -> list[list[str]]:
