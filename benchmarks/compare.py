@@ -56,7 +56,7 @@ def mfcc(args: Namespace) -> Iterator[Row]:
         data = wav_data(args.librispeech, 10, rate)
         (WORK / "mfcc.conf").write_text(f"--dither=0\n--sample-frequency={rate}\n")
         theirs = f"compute-mfcc-feats --config=mfcc.conf scp:{data.name}/wav.scp ark:mfcc.ark"
-        times = race(step("make_feats", "--config", "mfcc.conf", data, "mfcc"), theirs, args.repeats)
+        times = race(step("make_feats", "--config", "mfcc.conf", data, "mfcc"), theirs, args.repeats, "mfcc mfcc.ark")
         kaldi = read_archive(WORK / "mfcc.ark")
         gaps = np.concatenate(
             [np.abs(own - kaldi[key]).max(axis=1) for key, own in read_all(WORK / "mfcc/feats.scp").items()]
@@ -112,7 +112,7 @@ def statistics(args: Namespace) -> Iterator[Row]:
     same = agree("new means", np.abs(em_pass() - theirs.means).max(), 1e-3)
     yield Row(f"An EM pass, 512 Gaussians, {len(frames):,} frames", "Kaldi", *times, same)
 
-    times = race(step("acc_stats", "ubm", "feats", "stats"), kaldi, args.repeats)
+    times = race(step("acc_stats", "ubm", "feats", "stats"), kaldi, args.repeats, "stats acc")
     counts = np.sum([own[:, 0] for own in read_all(WORK / "stats/stats.scp").values()], axis=0, dtype=np.float64)
     same = agree("counts", np.abs(counts / len(frames) / theirs.weights - 1).max(), 1e-3)
     yield Row("acc_stats, 2.5 h, whole process with deltas and warping", "Kaldi, on ready features", *times, same)

@@ -25,6 +25,8 @@ from phasevox.system.frontend import at_rate
 ROOT = installed_root()
 WORK = ROOT / "work" / "benchmarks"
 
+Work = Callable[[], object] | str  # a function, or a command line
+
 
 class Usage(NamedTuple):
     cpu_seconds: float
@@ -45,7 +47,7 @@ def script(name: str, *arguments: object) -> str:
     return shlex.join(map(str, (ROOT / name, *arguments)))
 
 
-def cpu_seconds(work: Callable[[], object] | str) -> float:
+def cpu_seconds(work: Work) -> float:
     if isinstance(work, str):
         return shell(work).cpu_seconds
     before = sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
@@ -69,12 +71,16 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
 
-def race(
-    ours: Callable[[], object] | str, theirs: Callable[[], object] | str, repeats: int
-) -> tuple[list[float], list[float]]:
-    """CPU seconds of each, taking turns, after one run of ours that fills the caches."""
+def race(ours: Work, theirs: Work, repeats: int, outputs: str = "") -> tuple[list[float], list[float]]:
+    """CPU seconds of each, taking turns, after one run of ours that fills the caches.
+
+    outputs : what they write, which is removed before each turn and outside the timing.
+    """
+    times = []
     cpu_seconds(ours)
-    times = [(cpu_seconds(ours), cpu_seconds(theirs)) for _ in range(repeats)]
+    for _ in range(repeats):
+        shell(f"rm -rf {outputs}")
+        times.append((cpu_seconds(ours), cpu_seconds(theirs)))
     return [own for own, _ in times], [own for _, own in times]
 
 

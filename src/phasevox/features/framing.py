@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from phasevox.compute import Array, blocks
 from phasevox.features.signal import Signal, padded
+from phasevox.features.vad import log_energy
 from phasevox.settings import Settings
 
 Window = Literal["povey", "hamming", "hanning", "blackman", "rectangular"]
@@ -55,7 +56,7 @@ class Frames:
     centre: int
     shift: int
     count: int
-    _without_offset: dict[int, Array] = field(default_factory=dict)
+    _without_offset: dict[int, tuple[Array, Array]] = field(default_factory=dict)
 
     def windows(self, length: int, *, earlier: int = 0, preemphasis: float = 0.0) -> Array:
         """A (earlier + count, length) view of the samples around each centre.
@@ -73,12 +74,12 @@ class Frames:
             span = span - np.float32(preemphasis) * self.samples[start - 1 : stop - 1]
         return np.ndarray((rows, length), span.dtype, span, strides=(self.shift * span.itemsize, span.itemsize))
 
-    def without_offset(self, length: int) -> Array:
-        """The windows less each one's mean. The VAD and the MFCCs share them, so do not modify."""
+    def without_offset(self, length: int) -> tuple[Array, Array]:
+        """The windows less each one's mean, and their log energies. The VAD and the MFCCs share them."""
         if length not in self._without_offset:
             windows = self.windows(length)
-            means = np.vecdot(windows, taper("rectangular", length)) / np.float32(length)
-            self._without_offset[length] = windows - means[:, None]
+            windows = windows - (np.vecdot(windows, taper("rectangular", length)) / np.float32(length))[:, None]
+            self._without_offset[length] = windows, log_energy(windows)
         return self._without_offset[length]
 
 

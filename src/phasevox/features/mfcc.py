@@ -23,10 +23,10 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
         return self.length // 2 + 1
 
     def compute(self, frames: Frames) -> Array:
-        windows = self._windows(frames)
+        windows, log_energies = self._windows(frames)
         cepstra = self.log_filter_bank(windows) @ cosine_transform(self, self.cepstral_lifter)
         if self.use_energy and self.keep_c0:
-            cepstra[:, 0] = np.maximum(log_energy(windows), np.log(max(self.energy_floor, float(EPSILON))))
+            cepstra[:, 0] = np.maximum(log_energies, np.log(self.energy_floor)) if self.energy_floor else log_energies
         return cepstra
 
     def log_filter_bank(self, windows: Array) -> Array:
@@ -36,14 +36,18 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
         power *= power
         return np.log(np.maximum(power @ filter_bank(self) * size**2, EPSILON))  # `spectrum` is X/size
 
-    def _windows(self, frames: Frames) -> Array:
-        windows = (frames.without_offset if self.remove_dc_offset else frames.windows)(self.length)
+    def _windows(self, frames: Frames) -> tuple[Array, Array]:
+        """With their log energies."""
+        if self.remove_dc_offset and not self.dither:
+            return frames.without_offset(self.length)
+        windows = frames.windows(self.length)
         if self.dither:
             # Seeded by the audio, so that no job count or line order can change the features.
             rng = np.random.default_rng(zlib.crc32(windows.tobytes()))
-            noise = self.dither * rng.standard_normal(windows.shape, np.float32)
-            windows = windows + noise - self.remove_dc_offset * noise.mean(axis=1, keepdims=True)
-        return windows
+            windows = windows + self.dither * rng.standard_normal(windows.shape, np.float32)
+        if self.remove_dc_offset:
+            windows = windows - windows.mean(axis=1, keepdims=True)
+        return windows, log_energy(windows)
 
 
 def _preemphasise(windows: Array, coefficient: float) -> Array:

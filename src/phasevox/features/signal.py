@@ -1,6 +1,6 @@
 """Signals that are read a stretch at a time, so that a long recording is never held whole.
 
-Samples are float32 on the 16-bit scale (±32768), as in Kaldi.
+Samples are on the 16-bit scale (±32768), as in Kaldi.
 """
 
 import functools
@@ -26,11 +26,13 @@ class Signal(Protocol):
 
 
 def padded(signal: Signal, start: int, stop: int) -> Array:
-    """signal[start:stop], with zeros where the span lies past either end."""
-    samples = np.zeros(stop - start, np.float32)
+    """signal[start:stop] as float32, with zeros where the span lies past either end."""
+    samples = np.empty(stop - start, np.float32)
     first, last = max(start, 0), min(stop, len(signal))
-    if first < last:
-        samples[first - start : last - start] = signal[first:last]
+    if first >= last:
+        return np.zeros_like(samples)
+    samples[: first - start] = samples[last - start :] = 0
+    samples[first - start : last - start] = signal[first:last]
     return samples
 
 

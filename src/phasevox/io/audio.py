@@ -48,7 +48,7 @@ class Recording:
         if not self.channel and samples.shape[1] > 1 and (samples != samples[:, :1]).any():
             raise InputError(f"it has {samples.shape[1]} channels that differ; choose one with --channel")
         mono = samples[:, (self.channel or 1) - 1]
-        return mono.astype(np.float32) if exact else mono * np.float32(32768)
+        return mono if exact else mono * np.float32(32768)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from phasevox.errors import InputError
 from phasevox.features.base import Feature
 from phasevox.features.framing import frame_blocks
 from phasevox.features.signal import Downsampled, Signal
-from phasevox.features.vad import log_energy
 
 
 def at_rate(signal: Signal, rate: int, wanted: int) -> Signal:
@@ -25,7 +24,7 @@ def extract(feature: Feature, signal: Signal, rate: int) -> tuple[Array, Array]:
     static, energies = [], []
     for frames in frame_blocks(signal, rate, feature.grid, feature.reach):
         static.append(feature.compute(frames))
-        energies.append(log_energy(frames.without_offset(feature.grid.length(rate))))
+        energies.append(frames.without_offset(feature.grid.length(rate))[1])
     if not static:
         return np.empty((0, 0), np.float32), np.empty(0, bool)
     return np.concatenate(static), feature.vad.decide(np.concatenate(energies))
