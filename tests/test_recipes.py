@@ -44,6 +44,8 @@ def test_the_default_run_builds_both_papers_on_simulated_voices(tmp_path):
     for condition in (*ntt["conditions"].values(), *nist08["conditions"].values()):
         assert all(0 < own["eer"] < 0.35 and own["identification_error"] > 0 for own in condition["systems"].values())
     assert done.stdout.count("These are simulated voices") == 2
+    files = "data/conditions/fast/trials", "exp/scores/fast/final"
+    assert "simulated voices" in run("steps/compute_metrics.py", *files, cwd=tmp_path / "my work/ntt").stderr
     assert all("simulated" in path.read_text() for path in tmp_path.glob("*/*/exp/report/re*"))
 
 

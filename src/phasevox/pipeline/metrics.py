@@ -7,6 +7,8 @@ from pathlib import Path
 from phasevox.errors import InputError
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import say
+from phasevox.pipeline.corpus_files import CORPUS_INFO, read_corpus_info
+from phasevox.report.results import SIMULATED
 from phasevox.report.text import aligned
 from phasevox.report.verdict import HEADER, rows, verdict
 from phasevox.scoring.comparison import Measure, compare
@@ -17,7 +19,7 @@ SUSPICIOUS_EER = 0.6
 
 
 def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, as_json: bool) -> str:
-    trials = _read_both_kinds(trials_path)
+    trials = _read_for_measuring(trials_path)
     metrics = evaluate(trials, scores_of(trials, trials_path, scores_path), cost)
     if metrics.eer > SUSPICIOUS_EER:
         say(
@@ -37,7 +39,7 @@ def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, as_json
 
 
 def compare_scores(trials_path: Path, before: Path, after: Path, primary: Measure, *, as_json: bool) -> str:
-    trials = _read_both_kinds(trials_path)
+    trials = _read_for_measuring(trials_path)
     comparison = compare(trials, scores_of(trials, trials_path, before), scores_of(trials, trials_path, after))
     sentence = verdict("the second system", comparison, primary)
     if as_json:
@@ -45,10 +47,13 @@ def compare_scores(trials_path: Path, before: Path, after: Path, primary: Measur
     return "\n".join([*map("   ".join, aligned([HEADER, *rows(comparison)])), "", sentence])
 
 
-def _read_both_kinds(path: Path) -> Trials:
+def _read_for_measuring(path: Path) -> Trials:
     trials = read_trials(path)
     try:
         require_both_kinds(trials.is_target)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    for data in path.resolve().parents[2:4]:  # where a recipe's stage 0 would have described these trials
+        if (data / "conditions").is_dir() and (data / CORPUS_INFO).is_file() and read_corpus_info(data).simulated:
+            say(SIMULATED)
     return trials
