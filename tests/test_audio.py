@@ -89,8 +89,8 @@ def test_damaged_or_unknown_sphere_is_refused(shared, tmp_path):
 def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
     path = write_audio(tmp_path / name, np.tile(CLEAN, 4), format="NIST" if name == "a.sph" else None)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(InputError, match="cut short"):
-        samples(path)
+    said = refusal("steps/make_feats.py", write_lists(tmp_path / "data", wav_scp={"utt": path}), tmp_path / "out")
+    assert mentions(said, "utt cannot be read", "wav.scp:1", name, "cut short")
 
 
 @pytest.mark.parametrize("name", ["a.ogg", "a.mp3", "a.m4a"])

@@ -38,9 +38,13 @@ class Recording:
     def __getitem__(self, span: slice) -> Array:
         start, stop, _ = span.indices(len(self))
         exact = self.sound.subtype in ("PCM_16", "ULAW", "ALAW")
-        if start != self.sound.tell():
-            self.sound.seek(start)
-        samples = self.sound.read(stop - start, "int16" if exact else "float32", always_2d=True)
+        try:
+            if start != self.sound.tell():
+                self.sound.seek(start)
+            samples = self.sound.read(stop - start, "int16" if exact else "float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            cause = f"its header declares {len(self)} samples, but decoding fails before {stop} ({error.error_string})"
+            raise InputError(f"it is damaged or cut short: {cause}") from None
         if len(samples) < stop - start:
             raise cut_short(len(self), start + len(samples))
         if not exact and not np.abs(samples).max(initial=0) <= 2**16:

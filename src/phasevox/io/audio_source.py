@@ -13,19 +13,8 @@ from pathlib import Path
 from phasevox.errors import InputError
 
 NEEDS_FFMPEG = {".m4a", ".mp4", ".aac", ".wma", ".amr", ".3gp", ".webm"}
-AUDIO_SUFFIXES = {
-    ".wav",
-    ".flac",
-    ".sph",
-    ".ogg",
-    ".oga",
-    ".opus",
-    ".mp3",
-    ".aif",
-    ".aiff",
-    ".au",
-    ".caf",
-} | NEEDS_FFMPEG
+READ_DIRECTLY = {".wav", ".flac", ".sph", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf"}
+AUDIO_SUFFIXES = READ_DIRECTLY | NEEDS_FFMPEG
 
 # Only quoting may be special: anything that a shell would expand or chain has to be run by one.
 PLAIN_WORDS = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\.|[^'"\\$`|&;<>(){}*?\[~#])*+""")
@@ -66,17 +55,8 @@ class AudioFile:
             words = ["ffmpeg", "-v", "error", "-i", path, *pan, "-f", "wav", "-"]
         else:
             raw = f"-t raw -r {self.raw_rate} -e signed -b 16 -c 1 -{'LB'[self.big_endian]}" if self.raw_rate else ""
-            words = [
-                "sox",
-                *raw.split(),
-                path,
-                "-t",
-                "wav",
-                "-b",
-                "16",
-                "-",
-                *(["remix", channel] if self.channel else []),
-            ]
+            remix = ["remix", channel] if self.channel else []
+            words = ["sox", *raw.split(), path, "-t", "wav", "-b", "16", "-", *remix]
         return f"{shlex.join(words)} |"
 
 
