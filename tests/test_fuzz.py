@@ -1,4 +1,4 @@
-"""The fuzzer, briefly and seeded; and the inputs with which it once broke a parser."""
+"""The fuzzer, briefly and seeded."""
 
 import importlib.util
 import subprocess

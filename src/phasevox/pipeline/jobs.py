@@ -68,7 +68,8 @@ def _run(output: Output, task: Task[Item, Result], parts: Sequence[Sequence[Item
                 said = ""
             else:
                 said = _submit(output, directory, f"log/{log_name}.JOB.log", count, threads, tick)
-        failed = [n for n, own in enumerate(job.parts, 1) if not all(results[part - 1].exists() for part in own)]
+        finished = set(directory.iterdir())  # NFS may still deny a file that we asked for before, but not a listing
+        failed = [n for n, own in enumerate(job.parts, 1) if not all(results[part - 1] in finished for part in own)]
         if failed:
             causes = [f"job {number} ({logs[number]}): {_cause(logs[number], directory)}" for number in failed[:5]]
             raise JobError("\n  ".join([f"{len(failed)} of {count} jobs failed", *causes, *said.splitlines()[-5:]]))

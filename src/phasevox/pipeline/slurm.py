@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -15,6 +16,7 @@ from phasevox.pipeline.command import JobError, say
 from phasevox.pipeline.runner import JobArray
 
 CONFIG = Path("conf/slurm.conf")
+INTERRUPTS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 QUEUE_SECONDS = 5  # between questions to the controller, which the whole cluster shares
 GRACE_SECONDS = 10  # for a shared file system to show what a finished job wrote
 
@@ -60,13 +62,16 @@ def run_on_slurm(jobs: JobArray) -> None:
         (queue / "job.sh").write_text(_script(jobs, queue))
         output = f"{str(queue).replace('%', '%%')}/%a.out"
         command += ["--parsable", f"--job-name={first_log.name.partition('.')[0]}", f"--output={output}"]
+        signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTS)  # held back until there is an id to cancel
         submitted = subprocess.run([*command, queue / "job.sh"], capture_output=True, text=True, start_new_session=True)
         if submitted.returncode:
             raise JobError(f"`{shlex.join(command)}` failed: {submitted.stderr.strip()}")
         array = submitted.stdout.split()[-1].partition(";")[0]
         try:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, INTERRUPTS)
             statuses = _wait(array, queue, jobs.numbers)
         except BaseException:
+            signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTS)  # a second one must not stop the cancelling
             subprocess.run(["scancel", array], start_new_session=True)
             say(f"cancelled Slurm job {array}")
             raise
