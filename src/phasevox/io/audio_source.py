@@ -94,12 +94,14 @@ def files_read(entry: str) -> list[Path]:
 
 
 def _shell_words(command: str) -> list[str]:
-    words = shlex.shlex(command, posix=True, punctuation_chars=True)
-    words.whitespace_split, words.commenters = True, ""
+    """Without the files that the command writes to."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
     try:
-        return list(words)
+        words = list(lexer)
     except ValueError:  # an unclosed quote
-        return command.split()
+        words = command.split()
+    return [word for before, word in zip(["", *words], words) if not before.endswith(">")]
 
 
 def _words(command: str) -> list[str]:
