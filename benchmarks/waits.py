@@ -53,6 +53,7 @@ def waits(librispeech: Path | None, shorten: Path | None) -> Iterator[tuple[str,
         step = script("steps/make_feats.py", "--nj", 1, write_data("waits/data", entries), "waits/feats")
         yield f"MFCCs of an hour in {kind}, one core", waited(f"{step} --force")
     yield "`make_feats --help`", waited(script("steps/make_feats.py", "--help"))
+    shell(script("steps/make_feats.py", data, "waits/feats"))  # so that neither turn is the first to read the files
     for jobs in (1, 2):
         step = script("steps/make_feats.py", "--nj", jobs, data, "waits/feats")
         yield f"MFCCs of 10 hours, `--nj {jobs}`", waited(f"{step} --force")
