@@ -2,7 +2,7 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from phasevox.errors import InputError, suggestion
@@ -15,6 +15,7 @@ from phasevox.pipeline.corpus import (
     Corpus,
     all_against_all,
     by_speaker,
+    grouped,
     preparation_command,
 )
 from phasevox.pipeline.corpus_files import write_corpus
@@ -35,13 +36,6 @@ def chapter(clip: Clip) -> str:
     return clip.id.rpartition("-")[0]
 
 
-def by_chapter(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
-    chapters: dict[str, list[Clip]] = {}
-    for clip in sorted(clips, key=lambda clip: clip.id):
-        chapters.setdefault(chapter(clip), []).append(clip)
-    return chapters
-
-
 def up_to(limit: float, clips: Sequence[Clip]) -> list[Clip]:
     """The first clips, including the one that reaches the limit in seconds."""
     chosen: list[Clip] = []
@@ -57,7 +51,7 @@ def first_lasting(count: int, least: float, most: float, clips: Sequence[Clip]) 
 
 def ntt_conditions(clips: Sequence[Clip]) -> dict[str, Condition]:
     """About 20 s of a reader's first chapter enrol; short utterances of the other chapters test."""
-    readers = {reader: list(by_chapter(own).values()) for reader, own in by_speaker(clips).items()}
+    readers = {reader: list(grouped(own, chapter).values()) for reader, own in by_speaker(clips).items()}
     models = {reader: up_to(20, chapters[0]) for reader, chapters in readers.items() if len(chapters) > 1}
     tests = [clip for chapters in readers.values() for own in chapters[1:] for clip in first_lasting(10, 2.5, 6, own)]
     return {"sessions": all_against_all(models, tests)}
@@ -69,7 +63,7 @@ def nist08_conditions(clips: Sequence[Clip]) -> dict[str, Condition]:
     def allowed(model: Clip, test: Clip) -> bool:
         return model.gender == test.gender and chapter(model) != chapter(test)
 
-    chapters = by_chapter(clips)
+    chapters = grouped(clips, chapter)
     tests = [clip for own in chapters.values() for clip in first_lasting(6, 7, 15, own)]
     long = {name: up_to(120, own) for name, own in chapters.items() if sum(map(seconds, own)) >= 60}
     return {

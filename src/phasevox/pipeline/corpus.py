@@ -69,11 +69,16 @@ def all_against_all(
     return Condition({name: [clip.id for clip in models[name]] for name in trials.models}, trials)
 
 
-def by_speaker(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
+def grouped(clips: Iterable[Clip], key: Callable[[Clip], str]) -> dict[str, list[Clip]]:
+    """Each group in order of id."""
     groups: dict[str, list[Clip]] = {}
     for clip in sorted(clips, key=lambda clip: clip.id):
-        groups.setdefault(clip.speaker, []).append(clip)
+        groups.setdefault(key(clip), []).append(clip)
     return groups
+
+
+def by_speaker(clips: Iterable[Clip]) -> dict[str, list[Clip]]:
+    return grouped(clips, lambda clip: clip.speaker)
 
 
 def preparation_command(description: str, *, corpus_dir: str | None) -> Command:

@@ -16,7 +16,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from phasevox.compute import Array
 from phasevox.errors import InputError, some
 from phasevox.io.audio import duration
 from phasevox.io.audio_source import parse_entry
@@ -27,6 +26,7 @@ from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.corpus import Clip, Condition, Corpus, by_speaker
 from phasevox.pipeline.provenance import Output, digest
 from phasevox.report.results import ConditionInfo, CorpusInfo
+from phasevox.scoring.metrics import has_both_kinds
 from phasevox.scoring.trials import Trials
 
 CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
@@ -79,7 +79,7 @@ def read_corpus_info(directory: Path) -> CorpusInfo:
 
 
 def _without_empty_conditions(corpus: Corpus) -> Corpus:
-    kept = {name: own for name, own in corpus.conditions.items() if _has_both_kinds(own.trials.is_target)}
+    kept = {name: own for name, own in corpus.conditions.items() if has_both_kinds(own.trials.is_target)}
     if not kept:
         raise InputError("an evaluation needs target and non-target trials, so two or more speakers and a test")
     notes = [
@@ -135,10 +135,6 @@ def _render(corpus: Corpus) -> tuple[Files, CorpusInfo]:
     optional = {LEXICON: corpus.lexicon, UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances))}
     files |= {name: text for name, text in optional.items() if text}
     return files | {CORPUS_INFO: msgspec.json.format(msgspec.json.encode(info)).decode() + "\n"}, info
-
-
-def _has_both_kinds(is_target: Array) -> bool:
-    return bool(is_target.any() and not is_target.all())
 
 
 def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Clip]) -> tuple[Sequence[Clip], list[str]]:
@@ -199,7 +195,7 @@ def _render_condition(condition: Condition, genders: Mapping[str, str], separabl
     gender = np.array([genders.get(model, "") for model in trials.models])[trials.model]
     by_gender = {"female": gender == "f", "male": gender == "m"} if len(set(genders.values())) > 1 else {}
     masks = dict(condition.subsets) | by_gender
-    subsets = [name for name, mask in masks.items() if _has_both_kinds(trials.is_target[mask])]
+    subsets = [name for name, mask in masks.items() if has_both_kinds(trials.is_target[mask])]
     files = lists("", trials) | {f"subsets/{name}": trials.where(masks[name]) for name in subsets}
     for own in np.unique(gender).tolist() if separable else ():
         files |= lists(f"{own}/", trials.where(gender == own))

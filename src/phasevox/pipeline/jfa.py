@@ -20,7 +20,6 @@ from phasevox.pipeline.model_files import (
     MATRICES,
     Description,
     logged_training,
-    note_repairs,
     write_description,
 )
 from phasevox.pipeline.provenance import Output
@@ -49,13 +48,13 @@ def load_cohort(directory: Path, side: str) -> Array:
     return read_archive(directory / side)["supervectors"]
 
 
-class TrainJfa(Task[StoredStats, tuple[int, int, dict[str, int]]]):
+class TrainJfa(Task[StoredStats, list[int]]):
     config: JfaConfig
     ubm_directory: Path
     staging: Path
     threads: int
 
-    def run(self, part: int, items: list[StoredStats]) -> tuple[int, int, dict[str, int]]:
+    def run(self, part: int, items: list[StoredStats]) -> list[int]:
         from threadpoolctl import threadpool_limits
 
         deviations, training = np.sqrt(read_dubm(self.ubm_directory / UBM_FILE).variances), logged_training()
@@ -63,7 +62,7 @@ class TrainJfa(Task[StoredStats, tuple[int, int, dict[str, int]]]):
             jfa = JfaRecogniser.train(self.config, items, deviations, training).jfa
         matrices = {"V": jfa.voices.basis, "U": jfa.channels.basis, "D": jfa.residual, "deviations": deviations}
         write_archive(self.staging / MATRICES, matrices)
-        return jfa.voices.rank, jfa.channels.rank, dict(training.repairs)
+        return [jfa.voices.rank, jfa.channels.rank]
 
 
 class JfaTask(Task[Item, Result]):
@@ -83,7 +82,7 @@ class EnrollCohort(JfaTask[StoredStats, tuple[Array, Array]]):
 
 
 def train_jfa(config: JfaConfig, ubm_dir: Path, stats_dir: Path, out_dir: Path, run: Run) -> None:
-    read_dubm(ubm_dir / UBM_FILE)
+    read_dubm(ubm_dir / UBM_FILE)  # so that an absent or damaged UBM is named as such
     ubm = ubm_identity(ubm_dir)
     stats = StatsData(stats_dir, ubm, ubm_dir)
     with Output(out_dir, "train_jfa", run, {"model": config}, stats.stamps("training"), (MATRICES, DESCRIPTION)) as out:
@@ -95,8 +94,7 @@ def train_jfa(config: JfaConfig, ubm_dir: Path, stats_dir: Path, out_dir: Path, 
         except InputError as error:
             raise InputError(f"{stats_dir}: {error}") from None
         task = TrainJfa(config, ubm_dir, out.staging, training_threads(run))
-        *ranks, repairs = run_training(out, task, [stats.stored(own) for own in utterances])
-        note_repairs(out, repairs)
+        ranks = run_training(out, task, [stats.stored(own) for own in utterances])
         cohort = choose_cohort([len(own) for own in utterances], config.cohort_size, config.seed)
         recordings = [stats.stored([utterances[speaker][recording]]) for speaker, recording in cohort]
         sides = zip(*map_parts(out, EnrollCohort(out.staging), recordings, least=BATCH))

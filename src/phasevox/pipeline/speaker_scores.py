@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from phasevox.compute import Array
+from phasevox.compute import Array, blocks
 from phasevox.io.archive import read_archive
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.feature_data import FeatureData, Utterance, name_silent
@@ -31,8 +31,8 @@ class ScoreSpeakers(SpeakersTask[Test, list[Scored]]):
 
     def run(self, part: int, items: list[Test]) -> list[Scored]:
         results = []
-        for start in range(0, len(items), TESTS_AT_ONCE):
-            read = [(test, test.utterance.read()) for test in items[start : start + TESTS_AT_ONCE]]
+        for block in blocks(len(items), TESTS_AT_ONCE):
+            read = [(test, test.utterance.read()) for test in items[block]]
             results += self._score([(test, speech) for test, speech in read if speech.is_speech.any()])
         return results
 

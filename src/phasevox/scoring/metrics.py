@@ -43,8 +43,12 @@ class Metrics:
     identification_error: float | None  # None unless every test has one target among several models
 
 
+def has_both_kinds(is_target: Array) -> bool:
+    return bool(is_target.any() and not is_target.all())
+
+
 def require_both_kinds(is_target: Array) -> None:
-    if is_target.all() or not is_target.any():
+    if not has_both_kinds(is_target):
         raise InputError(
             f"error rates need both kinds of trial, but there are {is_target.sum()} target "
             f"and {(~is_target).sum()} non-target trials"
