@@ -2,6 +2,7 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 import dataclasses
+import functools
 import itertools
 import re
 import unicodedata
@@ -11,9 +12,10 @@ from pathlib import Path
 from phasevox.errors import InputError, some
 from phasevox.io.audio import duration
 from phasevox.io.audio_source import AUDIO_SUFFIXES, AudioFile
+from phasevox.io.spreadsheet import read_sheet
 from phasevox.io.text import read_lines
 from phasevox.io.tree import files_under, natural
-from phasevox.pipeline.command import positive, say
+from phasevox.pipeline.command import say
 from phasevox.pipeline.corpus import (
     ONE_SESSION,
     Clip,
@@ -24,10 +26,13 @@ from phasevox.pipeline.corpus import (
     preparation_command,
 )
 from phasevox.pipeline.corpus_files import write_corpus
+from phasevox.pipeline.provenance import content_digest
 
 SEGMENT_SECONDS = 5  # of the pieces that a speaker's only file is cut into
 MIN_SECONDS_TO_CUT = 2
+HEADER_BYTES = 1024  # files no larger may be alike by being empty
 LISTS = ("enroll", "test")
+DEVICE_COLUMNS = {"path": ("file", "folder", "filename", "file name"), "device": ("microphone", "mic", "phone")}
 SET_NAMES = {*LISTS, "enrol", "enrollment", "enrolment", "train", "dev", "eval", "background"}
 
 
@@ -72,30 +77,50 @@ class Folder:
             ids = safe_ids(names.values())
             for path, own_name in names.items():
                 entry = AudioFile(directory / path, channel).entry()
-                self.clips[path] = Clip(f"{speakers[name]}-{ids[own_name]}", speakers[name], entry)
+                key = f"{speakers[name]}-{ids[own_name]}"
+                self.clips[path] = Clip(key, speakers[name], entry, session="/".join(session(path)))
+
+    def label_devices(self) -> None:
+        """From the user's table, in which a later row wins: a folder can be labelled, and then its exceptions."""
+        for table in (self.directory / f"devices.{suffix}" for suffix in ("csv", "tsv")):
+            for number, row in read_sheet(table, DEVICE_COLUMNS) if table.is_file() else ():
+                for path in self._named(row["path"], f"{table}:{number}"):
+                    self.clips[path] = dataclasses.replace(self.clips[path], device=row["device"].casefold())
 
     def listed(self, name: str) -> list[Path] | None:
         """The files that the user's own list names: one file or folder a line, from the top."""
         lists = [path for path in (self.directory / name, self.directory / f"{name}.txt") if path.is_file()]
         if not lists:
             return None
+        named = (self._named(line, f"{lists[0]}:{number}") for number, line in read_lines(lists[0]))
+        return list(dict.fromkeys(itertools.chain(*named)))
+
+    def refuse_copies(self, other: "Folder") -> None:
+        """A recording that is in both is one speaker under two names."""
+        by_size: dict[int, list[Path]] = {}
+        for path in filter(Path.is_file, (other.directory / path for path in other.clips)):
+            by_size.setdefault(path.stat().st_size, []).append(path)
+        contents = functools.cache(content_digest)
+        for path in filter(Path.is_file, (self.directory / path for path in self.clips)):
+            for same in by_size.get(size, ()) if (size := path.stat().st_size) > HEADER_BYTES else ():
+                if contents(same) == contents(path):
+                    raise InputError(f"{path}: is a copy of {same}; remove evaluation speakers from the background")
+
+    @functools.cached_property
+    def _within(self) -> dict[str, list[Path]]:
         within: dict[str, list[Path]] = {}
         for path, clip in self.clips.items():
             for key in {*map(str, (path, *path.parents[:-1], path.with_suffix(""))), clip.id}:
                 within.setdefault(unicodedata.normalize("NFC", key), []).append(path)
-        chosen: list[Path] = []
-        for number, line in read_lines(lists[0]):
-            for text in (line, line.strip('"').replace("\\", "/")):
-                path = (
-                    Path(text).relative_to(self.directory) if Path(text).is_relative_to(self.directory) else Path(text)
-                )
-                if files := within.get(unicodedata.normalize("NFC", str(path))):
-                    chosen += files
-                    break
-            else:
-                example = next(iter(self.clips))
-                raise InputError(f"{lists[0]}:{number}: no audio is at `{line}`; write one path a line, like {example}")
-        return list(dict.fromkeys(chosen))
+        return within
+
+    def _named(self, name: str, place: str) -> list[Path]:
+        """The audio at a path that the user typed."""
+        for path in (Path(name), Path(name.strip('"').replace("\\", "/"))):
+            relative = path.relative_to(self.directory) if path.is_relative_to(self.directory) else path
+            if files := self._within.get(unicodedata.normalize("NFC", str(relative))):
+                return files
+        raise InputError(f"{place}: no audio is at `{name}`; write one path a line, like {next(iter(self.clips))}")
 
 
 def session(path: Path) -> tuple[str, ...]:
@@ -145,7 +170,7 @@ def split_as_listed(
 
 
 def several_each(clips: Sequence[Clip]) -> list[Clip]:
-    """JFA learns channels from a speaker's different recordings, so a lone one is cut up."""
+    """Channels are learnt from a speaker's different recordings, so a lone one is cut up."""
     return [
         piece for own in by_speaker(clips).values() for piece in (own if own[1:] or own[0].segment else cut(own[0]))
     ]
@@ -153,15 +178,17 @@ def several_each(clips: Sequence[Clip]) -> list[Clip]:
 
 def read_folders(directory: Path, background_dir: Path | None, channel: int | None, recipe: str) -> Corpus:
     folder = Folder(directory, channel)
+    folder.label_devices()
     lists = [folder.listed(name) for name in LISTS]
     enroll, test, shared = split(folder) if lists == [None, None] else split_as_listed(folder, *lists)
-    background = list(Folder(background_dir, channel).clips.values()) if background_dir else []
-    if both := sorted({clip.speaker for clip in background} & {clip.speaker for clip in folder.clips.values()}):
-        raise InputError(
-            f"{background_dir}: has evaluation speakers too ({some(both)}); remove them, or rename other people"
-        )
-    if recipe == "nist08":
-        enroll, background = (enroll, several_each(background)) if background else (several_each(enroll), [])
+    background: list[Clip] = []
+    if background_dir:
+        (others := Folder(background_dir, channel)).refuse_copies(folder)
+        background = list(others.clips.values())
+    enroll, background = (
+        several_each(enroll) if recipe == "nist08" and not background else enroll,
+        several_each(background),
+    )
     conditions = {"all": all_against_all(by_speaker(enroll), test)}
     return Corpus(f"the folder {directory.name}", enroll, test, conditions, background, [ONE_SESSION] if shared else [])
 
@@ -171,7 +198,7 @@ with preparation_command(
     corpus_dir="a tree of <speaker>/[<session>/]<audio file>",
 ) as command:
     command.add_argument("--background-dir", type=existing_directory, metavar="DIR", help="a tree of other speakers")
-    command.add_argument("--channel", type=positive, help="which channel of stereo audio to use, from 1")
+    command.add_channel()
     args, run = command.parse_step(jobs=False)
     for tree in filter(None, (args.corpus_dir, args.background_dir)):
         if args.data.resolve().is_relative_to(tree.resolve()):

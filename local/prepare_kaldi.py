@@ -7,15 +7,14 @@ import itertools
 import shlex
 from pathlib import Path
 
-from phasevox.errors import some
 from phasevox.io.audio_source import AudioFile, files_read, parse_entry
 from phasevox.io.datadir import DataDir
-from phasevox.io.trials import read_trials, require_known
-from phasevox.pipeline.corpus import Clip, Condition, Corpus, existing_directory, preparation_command
+from phasevox.io.trials import read_trials
+from phasevox.pipeline.corpus import Clip, Corpus, existing_directory, listed_trials, preparation_command
 from phasevox.pipeline.corpus_files import write_corpus
 
 UNKNOWN_SESSIONS = (
-    "Data directories do not say whether enrolment and test share a recording session, which would flatter the result."
+    "Without utt2session files, enrolment and test may share a recording session, which would flatter the result."
 )
 
 
@@ -44,43 +43,35 @@ def anchored(entry: str, base: Path) -> str:
 @functools.cache
 def read_clips(directory: Path) -> list[Clip]:
     data = DataDir(directory, "wav.scp")
-    genders, texts = (dict(data.lists.get(name, ())) for name in ("spk2gender", "text"))
+    names = ("spk2gender", "text", "utt2session", "utt2device")
+    genders, texts, sessions, devices = (dict(data.lists.get(name, ())) for name in names)
     base = recipe_directory(data)
     clips = []
     for utterance, speaker in data.utt2spk.items():
         cut = data.segment(utterance)
         segment = (cut.recording, cut.start, cut.end or -1) if "segments" in data.lists else None
         audio = anchored(data.lists["wav.scp"][cut.recording], base)
-        clips.append(Clip(utterance, speaker, audio, genders.get(speaker), texts.get(utterance, ""), segment))
+        labels = sessions.get(utterance), devices.get(utterance)
+        clips.append(Clip(utterance, speaker, audio, genders.get(speaker), texts.get(utterance, ""), segment, *labels))
     return clips
 
 
-def read_kaldi(train_dir: Path | None, enroll_dir: Path, test_dir: Path, trials_path: Path) -> Corpus:
-    enroll, test, trials = read_clips(enroll_dir), read_clips(test_dir), read_trials(trials_path)
-    train, notes = read_clips(train_dir) if train_dir else [], [UNKNOWN_SESSIONS]
-    # A model is a speaker of the enrolment data or, as in VoxCeleb's trials, one of its utterances.
-    speakers: dict[str, list[str]] = {}
-    for clip in enroll:
-        speakers.setdefault(clip.speaker, []).append(clip.id)
-    models = {clip.id: [clip.id] for clip in enroll} | speakers
-    require_known(trials, trials_path, "model", models, enroll_dir)
-    require_known(trials, trials_path, "test", {clip.id for clip in test}, test_dir)
-    if shared := sorted({clip.speaker for clip in train} & {clip.speaker for clip in (*enroll, *test)}):
-        notes.append(
-            f"The training data has {len(shared)} evaluation speakers ({some(shared)}), which flatters the result."
-        )
-    condition = Condition({name: models[name] for name in trials.models}, trials)
-    return Corpus(f"the data of {test_dir.name}", enroll, test, {"all": condition}, train, notes)
+def read_kaldi(train_dir: Path | None, dev_dir: Path | None, enroll_dir: Path, test_dir: Path, trials: Path) -> Corpus:
+    train, dev, enroll, test = (read_clips(own) if own else [] for own in (train_dir, dev_dir, enroll_dir, test_dir))
+    condition = listed_trials(read_trials(trials), trials, enroll, test, enroll_dir, test_dir)
+    notes = [] if all(clip.session for clip in (*enroll, *test)) else [UNKNOWN_SESSIONS]
+    return Corpus(f"the data of {test_dir.name}", enroll, test, {"all": condition}, train, notes, dev=dev)
 
 
 with preparation_command(
     "Take your own Kaldi data directories and trials, which are only read.", corpus_dir=None
 ) as command:
     command.add_argument("--train-data", type=existing_directory, metavar="DIR", help="background speakers")
+    command.add_argument("--dev-data", type=existing_directory, metavar="DIR", help="other speakers, to calibrate on")
     command.add_argument(
         "--enroll-data", type=existing_directory, metavar="DIR", required=True, help="the models' speech"
     )
     command.add_argument("--test-data", type=existing_directory, metavar="DIR", required=True, help="the tests")
     command.add_path("--trials", "lines of `model test target|nontarget`", required=True)
     args, run = command.parse_step(jobs=False)
-    write_corpus(read_kaldi(args.train_data, args.enroll_data, args.test_data, args.trials), args, run)
+    write_corpus(read_kaldi(args.train_data, args.dev_data, args.enroll_data, args.test_data, args.trials), args, run)

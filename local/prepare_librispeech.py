@@ -33,7 +33,7 @@ def seconds(clip: Clip) -> float:
 
 
 def chapter(clip: Clip) -> str:
-    return clip.id.rpartition("-")[0]
+    return str(clip.session)
 
 
 def up_to(limit: float, clips: Sequence[Clip]) -> list[Clip]:
@@ -85,7 +85,8 @@ def read_part(part: Path, genders: dict[str, str]) -> list[Clip]:
     if unknown := sorted(set(readers.values()) - genders.keys()):
         raise InputError(f"{part.parent / 'SPEAKERS.TXT'}: has no line for reader {unknown[0]} of {part.name}")
     return [
-        Clip(key, who, AudioFile(audio[key]).entry(), genders[who], texts.get(key, "")) for key, who in readers.items()
+        Clip(key, who, AudioFile(audio[key]).entry(), genders[who], texts.get(key, ""), session=key.rpartition("-")[0])
+        for key, who in readers.items()
     ]
 
 

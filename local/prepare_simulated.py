@@ -2,16 +2,15 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 import functools
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from phasevox.compute import threaded
 from phasevox.errors import InputError
+from phasevox.io.audio import write_wav
 from phasevox.io.audio_source import AudioFile
 from phasevox.pipeline.command import cores, positive
 from phasevox.pipeline.corpus import Clip, Corpus, all_against_all, by_speaker, preparation_command
@@ -55,9 +54,8 @@ class Studio:
         gender = "f" if take.speaker % 35 * 13 % 35 < 13 else "m"  # 13 in every 35, as in the NTT database
         speaker = f"{gender}{take.speaker:04}"
         key = f"{speaker}-{take.session}-{take.speed}-{take.sentence}"
-        return Clip(
-            key, speaker, AudioFile(self.directory / "audio" / f"{key}.wav").entry(), gender, " ".join(take.syllables)
-        )
+        audio, session = AudioFile(self.directory / "audio" / f"{key}.wav").entry(), f"{speaker}-{take.session}"
+        return Clip(key, speaker, audio, gender, " ".join(take.syllables), session=session, device=session)
 
     def record(self, staging: Path, take: Take) -> None:
         clip, rate = self.clip(take), 8000 if self.telephone else 16000
@@ -67,10 +65,7 @@ class Studio:
         voice = voice.varied(session, SESSION_DRIFT).varied(rng, SENTENCE_DRIFT)
         channel = Channel.random(session, rate, ripple_db=3 if self.telephone else 0.5, telephone=self.telephone)
         samples = channel.record(speak(voice, take.syllables, SPEEDS[take.speed], rate, rng)[0], rng)
-        soundfile.write(wav := io.BytesIO(), samples, rate, format="WAV")
-        (staging / "audio" / f"{clip.id}.wav").write_bytes(
-            wav.getvalue()
-        )  # libsndfile would not say why a write failed
+        write_wav(staging / "audio" / f"{clip.id}.wav", samples, rate)
 
 
 def like_ntt(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
@@ -118,7 +113,6 @@ def like_sre(studio: Studio, speakers: int) -> tuple[Corpus, list[Take]]:
 
 
 def record_all(studio: Studio, takes: list[Take], staging: Path) -> None:
-    (staging / "audio").mkdir(exist_ok=True)
     for _ in threaded(functools.partial(studio.record, staging), takes, cores()):
         pass
 

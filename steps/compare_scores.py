@@ -6,7 +6,7 @@ from phasevox.pipeline.metrics import compare_scores
 from phasevox.report.verdict import NAMES
 
 with Command("Say whether one score file is really better than another, by a bootstrap over speakers.") as command:
-    command.add_argument("--json", action="store_true", help="print one JSON object, with rates as fractions")
+    command.add_json()
     command.add_argument("--primary", choices=NAMES, default="eer", help="the measure to judge by (default: eer)")
     command.add_path("trials", "lines of `model test target|nontarget`")
     command.add_path("before", "the baseline's scores")

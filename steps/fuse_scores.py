@@ -2,11 +2,11 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 from phasevox.pipeline.command import Command
-from phasevox.pipeline.experiment import Experiment, fuse_scores
+from phasevox.pipeline.experiment import Experiment
+from phasevox.pipeline.fusion import fuse_scores
 
 with Command("Normalise and fuse a work directory's raw scores, into exp/scores/<condition>/.") as command:
-    command.add_path("--setup", "the setup file", required=True)
-    command.add_path("work_dir", "a recipe's work directory, after stage 4")
+    command.add_experiment(after_stage=4)
     command.add_argument("condition")
     args, run = command.parse_step(jobs=False)
     fuse_scores(Experiment(args.setup, args.work_dir), args.condition, run)

@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command, positive
+from phasevox.pipeline.command import Command
 from phasevox.pipeline.features import make_feats
 from phasevox.pipeline.kaldi_conf import load_feature
 
@@ -9,7 +9,7 @@ with Command("Compute features and voice activity, into a new data directory wit
     command.add_config("conf/mfcc.yaml", "a feature config, or Kaldi's mfcc.conf")
     command.add_path("--mfcc-conf", "Kaldi's mfcc.conf, to take the sample rate and frame grid from")
     command.add_path("--vad-conf", "Kaldi's vad.conf, to take the VAD's options from")
-    command.add_argument("--channel", type=positive, help="which channel of stereo audio to use, from 1")
+    command.add_channel()
     command.add_argument("--skip-unreadable", action="store_true", help="go on without absent or damaged audio")
     command.add_argument(
         "--compress", action="store_true", help="one byte a value, as Kaldi stores features by default"

@@ -6,8 +6,7 @@ from phasevox.pipeline.experiment import Experiment
 from phasevox.pipeline.report import make_report
 
 with Command("Print a work directory's results, and write them with plots into exp/report/.") as command:
-    command.add_path("--setup", "the setup file", required=True)
-    command.add_path("work_dir", "a recipe's work directory, after stage 5")
+    command.add_experiment(after_stage=5)
     args, run = command.parse_step(jobs=False)
     print(f"\n{make_report(Experiment(args.setup, args.work_dir), run)}")
     print(f"Plots are in {args.work_dir / 'exp/report/report.html'}")

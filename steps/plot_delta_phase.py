@@ -1,12 +1,12 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command, positive
+from phasevox.pipeline.command import Command
 from phasevox.pipeline.figures import plot_delta_phase
 
 with Command("Draw the 2012 paper's Figure 1: one frame's delta-phase spectrum, by window and length.") as command:
     command.add_argument("--time", type=float, help="the frame's centre in seconds (default: the loudest frame)")
-    command.add_argument("--channel", type=positive, help="which channel of stereo audio to use, from 1")
+    command.add_channel()
     command.add_argument("--force", action="store_true", help="replace the picture if it exists")
     command.add_path("audio", "any audio file")
     command.add_path("picture", "the file to write: .png, .svg or .pdf")

@@ -4,7 +4,7 @@
 from phasevox.pipeline.command import Command
 from phasevox.pipeline.jfa_scores import score_jfa
 
-with Command("Score trials by JFA's linear dot product, with each test's channel removed.") as command:
+with Command("Score trials with what train_jfa made: JFA's linear score, a cosine, or PLDA.") as command:
     command.add_path("jfa_dir", "the output of train_jfa")
     command.add_path("models_dir", "the output of enroll_jfa")
     command.add_path("stats_dir", "the output of acc_stats on the tests")

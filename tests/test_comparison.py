@@ -54,10 +54,10 @@ def test_the_interval_covers_the_true_change_about_95_times_in_100(rng, monkeypa
 )
 def test_the_sentence(interval, words):
     sentence = verdict(
-        "phase", Comparison(9, {"eer": Change(0.1, 0.08, interval)}), "identification_error", if_it_helped=" equipment"
+        "phase", Comparison(9, {"eer": Change(0.1, 0.08, interval)}), "identification_error", caveat=" equipment"
     )
     assert mentions(sentence, *words)
-    assert ("equipment" in sentence) == ("equipment" in words)
+    assert ("equipment" in sentence) == ("Phase hurt" not in words)
 
 
 def test_any_two_score_files_are_compared(rng, tmp_path):

@@ -104,7 +104,8 @@ def test_mfcc_is_final_without_phase_and_the_tables_repeat_no_model():
         ("phase_gmm], ", "phase_gm], ", "did you mean 'phase_gmm'"),
         ("final:", "fused:", "one named `final`"),
         ("mfcc_gmm", "../up", "names a directory"),
-        ("model: gmm.yaml", "model: jfa.yaml", "type 'jfa' cannot be used here"),
+        ("model: gmm.yaml", "model: ubm.yaml", "type 'ubm' cannot be used here"),
+        ("mfcc12.yaml, model: gmm.yaml", "mfcc12.yaml, model: jfa.yaml", "must share one model config"),
     ],
 )
 def test_a_bad_setup_is_refused(tmp_path, old, new, message):

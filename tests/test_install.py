@@ -17,7 +17,8 @@ LAYERS = [
     {"system"},
     {"io", "report"},
     {"pipeline"},
-    {"cli"},
+    {"api"},
+    {"cli", "__init__"},
 ]
 
 

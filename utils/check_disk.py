@@ -6,8 +6,7 @@ from phasevox.pipeline.disk import check_disk
 from phasevox.pipeline.experiment import Experiment
 
 with Command("Fail unless the disk has room for the features and statistics that a setup still needs.") as command:
-    command.add_path("--setup", "the setup file", required=True)
     command.add_argument("--compress", action="store_true", help="the features will be compressed")
-    command.add_path("work_dir", "a recipe's work directory, after stage 0")
+    command.add_experiment(after_stage=0)
     args = command.parse_args()
     check_disk(Experiment(args.setup, args.work_dir), compress=args.compress)

@@ -8,39 +8,42 @@ from phasevox.pipeline.experiment import Experiment
 from phasevox.pipeline.provenance import shown
 
 ROWS = {
-    "systems": "name, feature name, model type, model config, UBM config",
+    "systems": "name, feature name, model type, model config, UBM config, the system whose UBM it uses",
     "features": "feature name, feature config, data set",
     "conditions": "name",
+    "scored": "each condition and then dev, its directory under data/, enrolment set, test set",
     "genders": "f and m, or pooled",
     "sets": "the data sets that there are",
-    "training-set": "train, or enroll where there is no background",
-    "cohort-set": "the background set, if the enrolled speakers cannot be the cohort",
+    "training-set": "train, or enroll where there is no background; either may be _augmented",
+    "augmentation": "its config, if there is one",
+    "cohort-set": "the training set, if the enrolled speakers cannot be the cohort",
 }
 
 
 def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
-    systems, corpus = experiment.systems.values(), experiment.corpus
+    systems, augmentation = experiment.systems.values(), experiment.setup.augmentation
     if what == "systems":
-        return [
-            (s.name, s.feature_name, s.model_type, shown(s.model_path), shown(s.ubm_path) if s.ubm_path else "-")
-            for s in systems
-        ]
+        ubms = ((shown(s.ubm_path), experiment.ubm_owner(s)) if s.ubm_path else ("-", "-") for s in systems)
+        return [(s.name, s.feature_name, s.model_type, shown(s.model_path), *ubm) for s, ubm in zip(systems, ubms)]
     if what == "features":
         needed = {(s.feature_name, name): shown(s.feature_path) for s in systems for name in experiment.sets(s)}
         return [(feature, config, name) for (feature, name), config in needed.items()]
-    names: dict[str, Iterable[str]] = {
-        "conditions": corpus.conditions,
+    if what == "scored":
+        data = experiment.work / "data"
+        return [(name, experiment.lists(name).relative_to(data), *own) for name, own in experiment.scored.items()]
+    names: dict[str, Iterable[object]] = {
+        "conditions": experiment.corpus.conditions,
         "genders": experiment.genders,
         "sets": dict.fromkeys(name for system in systems for name in experiment.sets(system)),
-        "training-set": [corpus.training_set],
+        "training-set": [experiment.training_set],
+        "augmentation": [shown(augmentation)] if augmentation else [],
         "cohort-set": filter(None, [experiment.cohort_set]),
     }
     return [[name] for name in names[what]]
 
 
 with Command("Print what a setup builds on a work directory's corpus, as tab-separated rows.") as command:
-    command.add_path("--setup", "the setup file", required=True)
-    command.add_path("work_dir", "a recipe's work directory, after stage 0")
+    command.add_experiment(after_stage=0)
     command.add_argument("what", choices=ROWS, help="; ".join(f"{name}: {fields}" for name, fields in ROWS.items()))
     args = command.parse_args()
     for row in rows(Experiment(args.setup, args.work_dir), args.what):

@@ -50,6 +50,12 @@ describe() {
 # make_features: stage 1, the same in both recipes.
 make_features() {
   local rows feature config set
+  config=$(describe augmentation)
+  if [[ -n $config ]]; then
+    set=$work/data/$(describe training-set)
+    step steps/augment_data.py --config "$config" --nj "$nj" --cmd "${cmd:?}" ${channel:+--channel "$channel"} \
+      "${set%_augmented}" "$set"
+  fi
   step utils/check_disk.py --setup "$setup" ${compress:+--compress} "$work"
   rows=$(describe features)
   while IFS=$'\t' read -r -u 3 feature config set; do

@@ -19,6 +19,7 @@ fi
 
 systems=$(describe systems)
 conditions=$(describe conditions)
+scored=$(describe scored)      # the conditions, and then the development trials if there are any
 genders=$(describe genders)    # f and m, or "pooled" where the data cannot support a model for each
 train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
 sets=$(describe sets)
@@ -39,7 +40,8 @@ fi
 if stage 2 "a UBM for each system and gender"; then
   only= # on NIST's data the paper trains the UBM on SRE 2004 alone
   if [[ -f $data/ubm_utterances ]]; then only=$data/ubm_utterances; fi
-  while IFS=$'\t' read -r -u 3 system feature _ _ ubm_config; do
+  while IFS=$'\t' read -r -u 3 system feature _ _ ubm_config ubm; do
+    [[ $ubm == "$system" ]] || continue # it shares an earlier system's
     for gender in $genders; do
       g=$(suffix_of "$gender")
       step steps/train_ubm.py --config "$ubm_config" ${only:+--utterances "$only"} "${jobs[@]}" \
@@ -48,39 +50,50 @@ if stage 2 "a UBM for each system and gender"; then
   done 3<<<"$systems"
 fi
 
-if stage 3 "statistics and JFA"; then
-  while IFS=$'\t' read -r -u 3 system feature _ config _; do
+if stage 3 "statistics and subspaces"; then
+  while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
+    [[ $type != map ]] || continue # GMM-UBM has nothing more to train
     for gender in $genders; do
-      g=$(suffix_of "$gender") dir=$exp/$system
+      g=$(suffix_of "$gender")
       for set in $sets; do
-        step steps/acc_stats.py "${jobs[@]}" "$dir/ubm$g" "$data/$feature/$set$g" "$dir/stats_$set$g"
+        step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm$g" "$data/$feature/$set$g" "$exp/$ubm/stats_$set$g"
       done
-      step steps/train_jfa.py --config "$config" "${jobs[@]}" "$dir/ubm$g" "$dir/stats_$train$g" "$dir/jfa$g"
+      step steps/train_jfa.py --config "$config" "${jobs[@]}" \
+        "$exp/$ubm/ubm$g" "$exp/$ubm/stats_$train$g" "$exp/$system/jfa$g"
     done
   done 3<<<"$systems"
 fi
 
 if stage 4 "enrolment and scoring"; then
-  while IFS=$'\t' read -r -u 3 system _; do
-    for condition in $conditions; do
+  while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
+    while IFS=$'\t' read -r -u 4 name all_lists enroll test; do
       for gender in $genders; do
-        g=$(suffix_of "$gender") dir=$exp/$system lists=$data/conditions/$condition${g:+/$gender}
+        g=$(suffix_of "$gender") dir=$exp/$system lists=$data/$all_lists${g:+/$gender}
         [[ -f $lists/trials ]] || continue # a condition may have only one gender
-        step steps/enroll_jfa.py --models "$lists/enroll" "${jobs[@]}" \
-          "$dir/jfa$g" "$dir/stats_enroll$g" "$dir/models_$condition$g"
-        step steps/score_jfa.py "${jobs[@]}" "$dir/jfa$g" "$dir/models_$condition$g" \
-          "$dir/stats_test$g" "$lists/trials" "$dir/scores_$condition$g"
+        if [[ $type == map ]]; then
+          step steps/train_speakers.py --config "$config" --adapt "$exp/$ubm/ubm$g" --models "$lists/enroll" \
+            --cohort-data "$data/$feature/$train$g" "${jobs[@]}" "$data/$feature/$enroll$g" "$dir/models_$name$g"
+          step steps/score_speakers.py "${jobs[@]}" "$dir/models_$name$g" \
+            "$data/$feature/$test$g" "$lists/trials" "$dir/scores_$name$g"
+        else
+          step steps/enroll_jfa.py --models "$lists/enroll" "${jobs[@]}" \
+            "$dir/jfa$g" "$exp/$ubm/stats_$enroll$g" "$dir/models_$name$g"
+          step steps/score_jfa.py "${jobs[@]}" "$dir/jfa$g" "$dir/models_$name$g" \
+            "$exp/$ubm/stats_$test$g" "$lists/trials" "$dir/scores_$name$g"
+        fi
       done
-    done
+    done 4<<<"$scored"
   done 3<<<"$systems"
 fi
 
-if stage 5 "score normalisation and fusion"; then
+if stage 5 "normalisation, calibration and fusion"; then
+  if [[ $scored == *$'\n'dev$'\t'* ]]; then step steps/train_calibration.py --setup "$setup" "$work"; fi
   for condition in $conditions; do
     step steps/fuse_scores.py --setup "$setup" "$work" "$condition"
   done
 fi
 
-if stage 6 "report"; then
+if stage 6 "report and model"; then
+  step steps/export_model.py --setup "$setup" "$work"
   step steps/make_report.py --setup "$setup" "$work"
 fi

@@ -19,8 +19,10 @@ fi
 
 systems=$(describe systems)
 conditions=$(describe conditions)
+scored=$(describe scored)      # the conditions, and then the development trials if there are any
 train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
 cohort=$(describe cohort-set)  # empty unless the enrolled speakers cannot be their own cohort
+sets=$(describe sets)
 if [[ -z $lexicon && -f $data/lexicon.txt ]]; then lexicon=$data/lexicon.txt; fi
 
 if stage 1 "features and voice activity"; then
@@ -28,42 +30,64 @@ if stage 1 "features and voice activity"; then
 fi
 
 if stage 2 "speaker-independent models"; then
-  # Only HMMs have one: each of the paper's GMMs is trained on its own speaker alone.
-  while IFS=$'\t' read -r -u 3 system feature type config _; do
-    [[ $type == hmm ]] || continue
-    step steps/train_hmm.py --config "$config" ${lexicon:+--lexicon "$lexicon"} "${jobs[@]}" \
-      "$data/$feature/$train" "$exp/$system/independent"
+  # Each of the paper's GMMs is trained on its own speaker alone, and needs none.
+  while IFS=$'\t' read -r -u 3 system feature type config ubm_config ubm; do
+    if [[ $type == hmm ]]; then
+      step steps/train_hmm.py --config "$config" ${lexicon:+--lexicon "$lexicon"} "${jobs[@]}" \
+        "$data/$feature/$train" "$exp/$system/independent"
+    elif [[ $ubm == "$system" ]]; then
+      step steps/train_ubm.py --config "$ubm_config" "${jobs[@]}" "$data/$feature/$train" "$exp/$ubm/ubm"
+    fi
   done 3<<<"$systems"
 fi
 
-if stage 3 "speaker GMMs and HMMs"; then
-  models=$data/conditions/${conditions%%$'\n'*}/enroll # the same in every condition
-  while IFS=$'\t' read -r -u 3 system feature type config _; do
+if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
+  while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
     case $type in
       gmm) source=(--config "$config") ;;
+      map) source=(--config "$config" --adapt "$exp/$ubm/ubm") ;;
       hmm) source=(--adapt "$exp/$system/independent") ;;
+      *)
+        for set in $sets; do
+          step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm" "$data/$feature/$set" "$exp/$ubm/stats_$set"
+        done
+        step steps/train_jfa.py --config "$config" "${jobs[@]}" "$exp/$ubm/ubm" "$exp/$ubm/stats_$train" "$exp/$system/jfa"
+        continue
+        ;;
     esac
-    step steps/train_speakers.py "${source[@]}" --models "$models" \
-      ${cohort:+--cohort-data "$data/$feature/$cohort"} "${jobs[@]}" \
-      "$data/$feature/enroll" "$exp/$system/speakers"
+    source+=(${cohort:+--cohort-data "$data/$feature/$cohort"} "${jobs[@]}")
+    models=$data/conditions/${conditions%%$'\n'*}/enroll # the same in every condition
+    step steps/train_speakers.py "${source[@]}" --models "$models" "$data/$feature/enroll" "$exp/$system/speakers"
+    [[ $scored == *$'\n'dev$'\t'* ]] || continue
+    step steps/train_speakers.py "${source[@]}" --models "$data/dev/enroll" "$data/$feature/dev" "$exp/$system/speakers_dev"
   done 3<<<"$systems"
 fi
 
-if stage 4 "log-likelihoods of the tests"; then
-  while IFS=$'\t' read -r -u 3 system feature _; do
-    for condition in $conditions; do
-      step steps/score_speakers.py "${jobs[@]}" "$exp/$system/speakers" "$data/$feature/test" \
-        "$data/conditions/$condition/trials" "$exp/$system/scores_$condition"
-    done
+if stage 4 "scores of the tests"; then
+  while IFS=$'\t' read -r -u 3 system feature type _ _ ubm; do
+    while IFS=$'\t' read -r -u 4 name lists enroll test; do
+      dir=$exp/$system trials=$data/$lists/trials
+      if [[ $type =~ ^(gmm|map|hmm)$ ]]; then
+        if [[ $name == dev ]]; then speakers=$dir/speakers_dev; else speakers=$dir/speakers; fi
+        step steps/score_speakers.py "${jobs[@]}" "$speakers" "$data/$feature/$test" "$trials" "$dir/scores_$name"
+      else
+        step steps/enroll_jfa.py --models "$data/$lists/enroll" "${jobs[@]}" \
+          "$dir/jfa" "$exp/$ubm/stats_$enroll" "$dir/models_$name"
+        step steps/score_jfa.py "${jobs[@]}" \
+          "$dir/jfa" "$dir/models_$name" "$exp/$ubm/stats_$test" "$trials" "$dir/scores_$name"
+      fi
+    done 4<<<"$scored"
   done 3<<<"$systems"
 fi
 
-if stage 5 "fusion and cohort normalisation"; then
+if stage 5 "normalisation, calibration and fusion"; then
+  if [[ $scored == *$'\n'dev$'\t'* ]]; then step steps/train_calibration.py --setup "$setup" "$work"; fi
   for condition in $conditions; do
     step steps/fuse_scores.py --setup "$setup" "$work" "$condition"
   done
 fi
 
-if stage 6 "report"; then
+if stage 6 "report and model"; then
+  step steps/export_model.py --setup "$setup" "$work"
   step steps/make_report.py --setup "$setup" "$work"
 fi

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -58,6 +59,11 @@ def _load_without_compiler(function: Any) -> None:
 def blocks(length: int, size: int) -> Iterator[slice]:
     """Consecutive slices of at most `size` that cover range(length)."""
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each row at length 1; a row of zeros stays so."""
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-30)[..., None]
 
 
 def threaded(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:

@@ -11,8 +11,9 @@ class InputError(ValueError):
 def suggestion(word: object, choices: Iterable[object]) -> str:
     """The end of a message about an unknown `word`: the closest choice, or else all of them."""
     names = [str(choice) for choice in choices]
-    close = difflib.get_close_matches(str(word).lower(), names, n=1)
-    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(names)}"
+    folded = {name.lower(): name for name in names}
+    close = difflib.get_close_matches(str(word).lower(), folded, n=1)
+    return f"did you mean '{folded[close[0]]}'?" if close else f"choose from {some(names, 50)}"
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

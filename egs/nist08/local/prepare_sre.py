@@ -38,6 +38,10 @@ def read_sre(release: Release, skip_absent: bool) -> Corpus:
             raise InputError(f"{release.directory}: {lack}; add them, or leave their trials out with --skip-unreadable")
         notes.append(f"{lack}, and their trials are left out.")
     train, ubm_utterances, train_notes = read_background(release)
+    evaluated = {clip.speaker for clip in enroll.values()}
+    if both := evaluated & {clip.speaker for clip in train}:
+        train = [clip for clip in train if clip.speaker not in evaluated]
+        notes.append(f"{len(both)} speakers of the background are in SRE 2008 too, and are left out of it.")
     return Corpus(
         "NIST SRE 2008",
         [*enroll.values()],

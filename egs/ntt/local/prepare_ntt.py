@@ -25,6 +25,7 @@ COLUMNS = {
     "rate": ("speaking rate", "speed"),
     "sentence": ("sentence id",),
     "transcript": ("text", "transcription", "kana"),
+    "device": ("microphone", "mic"),
 }
 RATES = {"normal": "normal", "n": "normal", "fast": "fast", "f": "fast", "slow": "slow", "s": "slow"}
 SENTENCES = 5  # to enrol, and to test in each session at each rate
@@ -42,6 +43,7 @@ class Row:
     rate: str
     sentence: str
     transcript: str
+    device: str
 
     @property
     def id(self) -> str:
@@ -61,7 +63,7 @@ def find_manifest(directory: Path) -> Path:
 
 def read_manifest(manifest: Path, directory: Path) -> list[Row]:
     rows, seen, genders = [], dict[object, Row](), dict[str, Row]()
-    for number, cells in read_sheet(manifest, COLUMNS, optional=["transcript"]):
+    for number, cells in read_sheet(manifest, COLUMNS, optional=["transcript", "device"]):
         row = parse_row(f"{manifest}:{number}", cells, directory)
         for key, what in ((row.id, "speaker, session, rate and sentence"), (row.path, "file")):
             if (other := seen.setdefault(key, row)) is not row:
@@ -94,7 +96,17 @@ def parse_row(place: str, cells: Mapping[str, str], directory: Path) -> Row:
     if not (path := directory / cells["path"].replace("\\", "/")).is_file():
         raise InputError(f"{place}: there is no file {path}; paths start at --corpus-dir")
     gender, rate = choice("gender", GENDERS), choice("rate", RATES)
-    return Row(place, path, name("speaker"), gender, name("session"), rate, name("sentence"), cells["transcript"])
+    return Row(
+        place,
+        path,
+        name("speaker"),
+        gender,
+        name("session"),
+        rate,
+        name("sentence"),
+        cells["transcript"],
+        cells["device"].casefold(),
+    )
 
 
 def enrolment_session(rows: list[Row], chosen: str | None) -> str:
@@ -143,7 +155,9 @@ def read_ntt(directory: Path, manifest: Path, session: str | None, raw_rate: int
 
     def clip(row: Row) -> Clip:
         file = AudioFile(row.path, raw_rate=raw_rate if row.path in headerless else None, big_endian=big_endian)
-        return Clip(row.id, row.speaker, file.entry(), row.gender, row.transcript)
+        return Clip(
+            row.id, row.speaker, file.entry(), row.gender, row.transcript, None, row.session, row.device or None
+        )
 
     models, tests = (
         list(map(clip, enroll)),

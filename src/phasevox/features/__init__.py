@@ -3,10 +3,11 @@
 from typing import TypeAlias
 
 from phasevox.features.delta_phase import DeltaPhase
+from phasevox.features.group_delay import GroupDelay
 from phasevox.features.mfcc import Mfcc
 from phasevox.features.relative_phase import RelativePhase
 
-__all__ = ["AnyFeature", "DeltaPhase", "Mfcc", "RelativePhase"]
+__all__ = ["AnyFeature", "DeltaPhase", "GroupDelay", "Mfcc", "RelativePhase"]
 
 # The register of feature types: naming a class here makes its tag a valid `type:` in configs.
-AnyFeature: TypeAlias = Mfcc | RelativePhase | DeltaPhase
+AnyFeature: TypeAlias = Mfcc | RelativePhase | DeltaPhase | GroupDelay

@@ -24,6 +24,13 @@ class Feature(Settings, frozen=True, tag_field="type"):
         """How many samples to either side of a frame's centre `compute` looks at."""
         raise NotImplementedError
 
+    @property
+    def shift_seconds(self) -> float:
+        return self.grid.shift(self.sample_rate) / self.sample_rate
+
+    def seconds(self, is_speech: Array) -> float:
+        return int(is_speech.sum()) * self.shift_seconds
+
     def compute(self, frames: Frames) -> Array:
         """The (frames.count, dimensions) static features of one block."""
         raise NotImplementedError

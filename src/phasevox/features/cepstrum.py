@@ -14,7 +14,7 @@ from phasevox.settings import Count, Fraction, NonNegative, Real
 
 
 class Cepstral(Feature, frozen=True):
-    """The options that MFCC and MFDP share, under Kaldi's names."""
+    """The options that all cepstra share, under Kaldi's names."""
 
     window: Window = "povey"
     window_samples: WindowSamples | None = None  # the grid's frame length if not given

@@ -8,7 +8,7 @@ from phasevox.compute import Array
 from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
 from phasevox.features.framing import Frames, fft_size, spectrum
 from phasevox.features.vad import EPSILON, log_energy
-from phasevox.settings import NonNegative
+from phasevox.settings import Fraction, NonNegative
 
 
 class Mfcc(Cepstral, frozen=True, tag="mfcc"):
@@ -17,6 +17,7 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
     cepstral_lifter: NonNegative = 22.0
     use_energy: bool = True  # the frame's log energy in place of c0
     energy_floor: NonNegative = 0.0
+    root: Fraction = 0.0  # r in (Eʳ − 1)/r, which tends to ln E; above 0, noise in quiet bands counts for less
 
     @property
     def reach(self) -> int:
@@ -24,7 +25,9 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
 
     def compute(self, frames: Frames) -> Array:
         windows, log_energies = self._windows(frames)
-        cepstra = self.log_filter_bank(windows) @ cosine_transform(self, self.cepstral_lifter)
+        bands = self.log_filter_bank(windows)
+        bands = np.expm1(self.root * bands) / self.root if self.root else bands
+        cepstra = bands @ cosine_transform(self, self.cepstral_lifter)
         if self.use_energy and self.keep_c0:
             cepstra[:, 0] = np.maximum(log_energies, np.log(self.energy_floor)) if self.energy_floor else log_energies
         return cepstra

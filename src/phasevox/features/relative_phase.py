@@ -27,12 +27,15 @@ class RelativePhase(Feature, frozen=True, tag="relative_phase"):
     remove_dc_offset: bool = True
     pitch_synchronous: bool = False
     pitch_search_ms: Milliseconds = 2.5
+    ignore_polarity: bool = False
 
     def __post_init__(self) -> None:
         if not self.first_bin <= self.last_bin <= self.dft_samples // 2:
             raise InputError(f"first_bin and last_bin must rise within 1 to {self.dft_samples // 2}")
         if self.window_samples > self.dft_samples:
             raise InputError(f"window_samples ({self.window_samples}) exceeds dft_samples ({self.dft_samples})")
+        if self.ignore_polarity and not self.pitch_synchronous:
+            raise InputError("ignore_polarity needs `pitch_synchronous: true`")
         if self.base_hz >= self.sample_rate / 2:
             raise InputError(f"base_hz must lie below half the sample_rate ({self.sample_rate / 2:g} Hz)")
 
@@ -68,7 +71,9 @@ class RelativePhase(Feature, frozen=True, tag="relative_phase"):
             return np.ascontiguousarray(wide)
         # Pseudo pitch synchronisation: centre each window on the largest sample near the grid's centre.
         moves = np.abs(wide[:, length // 2 :][:, : 2 * search + 1]).argmax(axis=1)
-        return sliding_window_view(wide, length, axis=1)[np.arange(len(wide)), moves]
+        windows = sliding_window_view(wide, length, axis=1)[np.arange(len(wide)), moves]
+        # Swapped wires negate a recording, which turns every bin by π. Make that sample positive either way.
+        return windows * np.sign(windows[:, length // 2, None]) if self.ignore_polarity else windows
 
 
 @functools.cache

@@ -28,14 +28,14 @@ class Entry(NamedTuple):
     def of(cls, scp: Table, key: str) -> "Entry":
         return cls(key, scp[key], scp.place(key))
 
-    def read(self, dimensions: int) -> Array:
-        """The matrix (dimensions = 2) or vector (1) that the line points to."""
+    def read(self, dimensions: int | None = None) -> Array:
+        """The matrix (dimensions = 2), vector (1) or either that the line points to."""
         file, offset, ranges = split_location(self.location)
         try:
             with run_pipe(file[:-1]) if file.endswith("|") else Path(file).open("rb") as source:
                 source.seek(offset)
                 values = read_object(source)
-            if values.ndim != dimensions and values.size:
+            if values.ndim != (dimensions := dimensions or values.ndim) and values.size:
                 found, expected = ("vector", "matrix") if dimensions == 2 else ("matrix", "vector")
                 raise InputError(f"it is a {found} where a {expected} is expected")
             values = values if values.size else values.reshape((0,) * dimensions)

@@ -1,5 +1,6 @@
 """Decoding audio into mono signals on the 16-bit scale."""
 
+import io
 import os
 import shlex
 import shutil
@@ -15,7 +16,7 @@ import soundfile
 from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.io.audio_checks import check_length, check_log, cut_short, has_exact_length, whole
-from phasevox.io.audio_source import NEEDS_FFMPEG, parse_entry
+from phasevox.io.audio_source import NEEDS_FFMPEG, AudioFile, parse_entry
 from phasevox.io.pipes import run_pipe
 
 LOSSY = {"MPEG_LAYER_I", "MPEG_LAYER_II", "MPEG_LAYER_III", "VORBIS", "OPUS", "GSM610", "IMA_ADPCM", "MS_ADPCM"}
@@ -28,7 +29,7 @@ class Recording:
     def __init__(self, sound: Any, channel: int | None, *, lossy: bool) -> None:
         self.sound, self.channel, self.lossy = sound, channel, lossy
         self.rate: int = sound.samplerate
-        if channel and channel > sound.channels:
+        if channel is not None and not 0 < channel <= sound.channels:
             raise InputError(f"channel {channel} was chosen (--channel), but it has {sound.channels}")
         check_length(sound.frames, self.rate)
 
@@ -80,6 +81,16 @@ def open_audio(entry: str, channel: int | None = None) -> Iterator[Recording]:
             raise InputError(str(error.strerror)) from None
 
 
+@contextmanager
+def open_file(path: Path, channel: int | None = None) -> Iterator[Recording]:
+    """Open a file that the user named. An error while it is open names it."""
+    try:
+        with open_audio(AudioFile(path).entry(), channel) as recording:
+            yield recording
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
 def duration(entry: str) -> float | None:
     """In seconds. None if it cannot be read, which make_feats will report along with any others."""
     try:
@@ -87,6 +98,14 @@ def duration(entry: str) -> float | None:
             return len(recording) / recording.rate
     except InputError:
         return None
+
+
+def write_wav(path: Path, samples: Array, rate: int) -> None:
+    """16-bit PCM, turned down if it would clip."""
+    samples = samples / max(1, np.abs(samples.astype(np.float32)).max(initial=0) / 32767)
+    soundfile.write(wav := io.BytesIO(), np.rint(samples).astype(np.int16), rate, format="WAV")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(wav.getvalue())  # libsndfile would not say why a write failed
 
 
 def is_big_endian(headerless: Sequence[Path]) -> bool:

@@ -19,6 +19,8 @@ FORMS = {
     "utt2dur": "utterance seconds",
     "utt2num_frames": "utterance frames",
     "utt2lang": "utterance language",
+    "utt2session": "utterance session...",
+    "utt2device": "utterance device...",
     "utt2uniq": "utterance original",
     "wav.scp": "recording audio...",
     "reco2dur": "recording seconds",

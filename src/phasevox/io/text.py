@@ -36,6 +36,11 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(map(str.strip, raw_lines(path)), 1) if line)
 
 
+def read_keys(path: Path) -> set[str]:
+    """The first word of each line, so that any Kaldi list can serve."""
+    return {line.split()[0] for _, line in read_lines(path)}
+
+
 class Table(dict[str, str]):
     """A list file as {first field: the rest}, in Kaldi's order, remembering where each line was."""
 

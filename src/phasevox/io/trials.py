@@ -60,7 +60,9 @@ def scores_of(trials: Pairs, trials_path: Path, path: Path) -> Array:
     return scores[at]
 
 
-def require_known(pairs: Pairs, path: Path, side: Literal["model", "test"], known: Container[str], where: Path) -> None:
+def require_known(
+    pairs: Pairs, path: Path, side: Literal["model", "test"], known: Container[str], where: object
+) -> None:
     names, codes = (pairs.models, pairs.model) if side == "model" else (pairs.tests, pairs.test)
     if missing := [name for name in names if name not in known]:
         first = pairs.name(int(np.argmax(codes == names.index(missing[0]))))

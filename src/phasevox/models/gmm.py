@@ -33,6 +33,13 @@ class Gmm:
     def log_likelihoods(self, frames: Array) -> Array:
         return self.bank.log_likelihoods(frames)[0]
 
+    def tempered(self, temperature: float) -> "Gmm":
+        """The mixture whose posteriors are this one's to the power 1/T, so that more Gaussians share each frame."""
+        widths = 0.5 * np.log(self.variances).sum(axis=1)
+        log_weights = (np.log(self.weights) - widths) / temperature + widths
+        weights = np.exp(log_weights - log_weights.max())
+        return Gmm(weights / weights.sum(), self.means, self.variances * temperature)
+
     def as_matrix(self) -> Array:
         """One row per component: weight, means, variances."""
         return np.column_stack([self.weights, self.means, self.variances])

@@ -6,7 +6,6 @@ from typing import Protocol
 import numpy as np
 
 from phasevox.compute import Array, blocks
-from phasevox.errors import InputError
 from phasevox.models.gmm_training import Training
 from phasevox.models.jfa import Jfa, Recordings, residual_gain
 from phasevox.models.subspace import Subspace, per_gaussian
@@ -49,28 +48,14 @@ def batches(speakers: Iterable[Speaker], deviations: Array) -> Iterator[Recordin
         yield Recordings.of(batch, deviations)
 
 
-def require_trainable(recordings: Sequence[int]) -> None:
-    """recordings : how many each speaker has."""
-    if len(recordings) < 2 or max(recordings) < 2:
-        raise InputError(
-            f"JFA needs two or more speakers, some with several recordings, but there are {sum(recordings)} "
-            f"recordings of {len(recordings)} speakers; give more background speech"
-        )
-
-
 def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, training: Training) -> Jfa:
     """deviations: the UBM's (C, D) standard deviations. Ranks are capped by what the data spans."""
-    require_trainable([len(speaker) for speaker in speakers])
     rng = np.random.default_rng(settings.seed)
-
-    def random_subspace(*ranks: int) -> Subspace:
-        basis = rng.standard_normal((min(*ranks, deviations.size), deviations.size), np.float32)
-        return Subspace(basis / 100, len(deviations))
 
     # V leaves nothing unexplained in the speakers that trained it, so D would learn zero from them.
     held_out = range(HELD_OUT - 1, len(speakers), HELD_OUT) if settings.residual_iterations else range(0)
     for_voices = [speaker for index, speaker in enumerate(speakers) if index not in held_out]
-    voices = random_subspace(settings.speaker_rank, len(for_voices) - 1)
+    voices = Subspace.random(min(settings.speaker_rank, len(for_voices) - 1), deviations.shape, rng)
     for _ in range(settings.iterations):
         voices, objective = voices.improved(speaker_statistics(for_voices, deviations))
         training.on_iteration("V", objective)
@@ -78,7 +63,8 @@ def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, trai
     residual = np.full(deviations.size, settings.relevance**-0.5, np.float32)
     repeated = [speaker for speaker in speakers if len(speaker) > 1]
     y = speaker_factors(voices, repeated, deviations)
-    channels = random_subspace(settings.channel_rank, sum(len(speaker) - 1 for speaker in repeated))
+    repeats = sum(len(speaker) - 1 for speaker in repeated)
+    channels = Subspace.random(min(settings.channel_rank, repeats), deviations.shape, rng)
     for _ in range(settings.iterations):
         channels, objective = channels.improved(channel_statistics(voices, residual, y, repeated, deviations))
         training.on_iteration("U", objective)

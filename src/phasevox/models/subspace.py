@@ -1,4 +1,4 @@
-"""A low-rank subspace of GMM supervectors: the factor analysis behind V and U (Kenny et al., 2008).
+"""A low-rank subspace of GMM supervectors: the factor analysis behind V, U and T (Kenny et al., 2008).
 
 A supervector is m + Σ^½·Wᵀw with w ~ N(0, I). Everything is in whitened units, where the UBM has
 zero means and unit variances: counts N are (B, C) and first-order statistics F are (B, C·D).
@@ -34,6 +34,12 @@ def per_gaussian(counts: Array, supervectors: Array) -> Array:
 class Subspace:
     basis: Array  # W, (R, C·D), float32
     gaussians: int
+
+    @classmethod
+    def random(cls, rank: int, shape: tuple[int, ...], rng: np.random.Generator) -> "Subspace":
+        """Where EM starts. shape : the UBM's (C, D)."""
+        size = shape[0] * shape[1]
+        return cls(rng.standard_normal((min(rank, size), size), np.float32) / 100, shape[0])
 
     @property
     def rank(self) -> int:

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import math
 import os
 import signal
 import sys
@@ -51,6 +52,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
 class Command(argparse.ArgumentParser):
     """A script's options. Inside `with`, an error that the user can mend ends it with a plain message."""
 
@@ -64,6 +71,22 @@ class Command(argparse.ArgumentParser):
         self.add_argument(
             "--config", type=Path, default=root() / default, help=f"{help} (default: phasevox's {default})"
         )
+
+    def add_channel(self) -> None:
+        self.add_argument("--channel", type=positive, metavar="N", help="which channel of stereo audio to use, from 1")
+
+    def add_json(self) -> None:
+        self.add_argument("--json", action="store_true", help="print JSON, with rates as fractions")
+
+    def add_cost(self) -> None:
+        """The operating point; the defaults are those of NIST SRE 2008."""
+        self.add_argument("--p-target", type=float, default=0.01, help="a target's prior (default: %(default)s)")
+        self.add_argument("--c-miss", type=float, default=10.0, help="the cost of a miss (default: %(default)s)")
+        self.add_argument("--c-fa", type=float, default=1.0, help="that of a false alarm (default: %(default)s)")
+
+    def add_experiment(self, *, after_stage: int) -> None:
+        self.add_path("--setup", "the setup file", required=True)
+        self.add_path("work_dir", f"a recipe's work directory, after stage {after_stage}")
 
     def parse_step(self, *, jobs: bool = True) -> tuple[argparse.Namespace, Run]:
         """Parse the command line of a step that writes a directory, adding the options that all have."""

@@ -19,9 +19,12 @@ Keys = tuple[str, ...]
 Places = dict[Keys, str]  # the file and line of each key; () is the file as a whole
 
 
-def load_config(path: Path, kind: Any) -> Any:
-    """Read a config as `kind`: a Settings class, or a union of them told apart by `type:`."""
-    return convert(*_read_with_base(path, 0), kind)
+def load_config(path: Path, kind: Any, *, untyped: bool = False) -> Any:
+    """Read a config as `kind`: a Settings class, or a union of them told apart by `type:`.
+
+    untyped : whether a file without `type:` is the union's first.
+    """
+    return convert(*_read_with_base(path, 0), kind, untyped=untyped)
 
 
 def find_config(name: str, beside: Path) -> Path:
@@ -91,7 +94,7 @@ def _find_places(node: yaml.Node | None, keys: Keys, path: Path, places: Places)
             _find_places(value, own, path, places)
 
 
-def convert(value: Any, places: Places, kind: Any, keys: Keys = ()) -> Any:
+def convert(value: Any, places: Places, kind: Any, keys: Keys = (), *, untyped: bool = False) -> Any:
     """Check and convert one value, walking into mappings so that an error knows its key."""
 
     def refusal(cause: object, *inner: str) -> InputError:
@@ -111,7 +114,7 @@ def convert(value: Any, places: Places, kind: Any, keys: Keys = ()) -> Any:
             raise refusal(f"unknown value '{value!s:.60}'; {hint}" if hint else error) from None
 
     value, tag = dict(value), next(iter(classes))
-    if len(classes) > 1 and "type" not in value:
+    if len(classes) > 1 and "type" not in value and not untyped:
         raise refusal(f"`type` is missing; choose from {', '.join(map(str, classes))}")
     if tag is not None and (tag := str(value.pop("type", tag))) not in classes:
         raise refusal(f"type '{tag:.60}' cannot be used here; {suggestion(tag, classes)}", "type")

@@ -9,6 +9,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.installation import RECIPES
+from phasevox.io.trials import require_known
 from phasevox.pipeline.command import Command, positive
 from phasevox.scoring.trials import Trials
 
@@ -29,6 +30,8 @@ class Clip:
     gender: str | None = None
     text: str = ""
     segment: tuple[str, float, float] | None = None  # recording id, start and end, if it is not a whole file
+    session: str | None = None  # which of the speaker's recording sessions, if that is known
+    device: str | None = None  # the microphone or telephone
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Condition:
     trials: Trials
     subsets: Mapping[str, Array] = field(default_factory=dict)  # masks over the trials, reported apart
     headline: str | None = None  # the subset that the main tables show, if not all the trials
+
+    @property
+    def utterances(self) -> set[str]:
+        return {*self.trials.tests, *(key for own in self.models.values() for key in own)}
 
 
 @dataclass
@@ -50,6 +57,7 @@ class Corpus:
     lexicon: str = ""
     ubm_utterances: Sequence[str] = ()  # if only some of the training set is for the UBM
     simulated: bool = False
+    dev: Sequence[Clip] = ()  # development speakers, if the user gave them apart from the background
 
 
 def all_against_all(
@@ -67,6 +75,17 @@ def all_against_all(
     is_target = np.array([first.speaker for first in firsts])[model] == np.array([c.speaker for c in clips])[test]
     trials = Trials(names, [clip.id for clip in clips], model, test, is_target).where(keep.ravel())
     return Condition({name: [clip.id for clip in models[name]] for name in trials.models}, trials)
+
+
+def listed_trials(
+    trials: Trials, path: Path, enroll: Sequence[Clip], test: Sequence[Clip], enroll_from: object, test_from: object
+) -> Condition:
+    """The user's own trials. A model is a speaker or, as in VoxCeleb's lists, one utterance."""
+    speakers = {speaker: [clip.id for clip in own] for speaker, own in by_speaker(enroll).items()}
+    models = {clip.id: [clip.id] for clip in enroll} | speakers
+    require_known(trials, path, "model", models, enroll_from)
+    require_known(trials, path, "test", {clip.id for clip in test}, test_from)
+    return Condition({name: models[name] for name in trials.models}, trials)
 
 
 def grouped(clips: Iterable[Clip], key: Callable[[Clip], str]) -> dict[str, list[Clip]]:
@@ -94,6 +113,10 @@ def preparation_command(description: str, *, corpus_dir: str | None) -> Command:
         metavar="N",
         help="background recordings to keep of each speaker (default: %(default)s)",
     )
+    command.add_argument("--dev-share", type=float, default=0, help="the share of background speakers to calibrate on")
+    named = command.add_mutually_exclusive_group().add_argument
+    named("--dev-speakers", type=Path, metavar="PATH", help="or name them, one a line")
+    named("--dev-trials", type=Path, metavar="PATH", help="or give trials among the background's ids")
     command.add_path("data", "the directory to write")
     return command
 

@@ -3,6 +3,7 @@
 data/{train,enroll,test}/      Kaldi data directories; train only where there is background speech
 data/conditions/<name>/        enroll (`model utterance...`), test, trials, and subsets/ of the trials
 data/conditions/<name>/{f,m}/  the same for one gender, where no trial crosses genders
+data/dev/                      the development speakers, if any: a data directory, with enroll, test and trials
 data/corpus.json               what the later stages need to know
 """
 
@@ -10,12 +11,13 @@ import argparse
 import dataclasses
 import zlib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from phasevox.compute import Array
 from phasevox.errors import InputError, some
 from phasevox.io.audio import duration
 from phasevox.io.audio_source import parse_entry
@@ -24,12 +26,14 @@ from phasevox.io.text import format_table, write_files
 from phasevox.io.trials import write_trials
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.corpus import Clip, Condition, Corpus, by_speaker
+from phasevox.pipeline.development import Development, set_aside
 from phasevox.pipeline.provenance import Output, digest
-from phasevox.report.results import ConditionInfo, CorpusInfo
+from phasevox.report.results import ConditionInfo, CorpusInfo, DevelopmentInfo
 from phasevox.scoring.metrics import has_both_kinds
 from phasevox.scoring.trials import Trials
 
 CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
+DEV = "dev"
 
 Files = dict[str, str | Trials]  # by name; trials are formatted only as they are written
 
@@ -42,7 +46,10 @@ def write_corpus(
     write_audio: Callable[[Path], None] = lambda staging: None,
 ) -> None:
     """args : as `preparation_command` parsed them."""
-    files, info = _render(_capped(_without_empty_conditions(corpus), args.max_per_speaker))
+    corpus = _without_empty_conditions(corpus)
+    _refuse_leaks(corpus)
+    corpus, development = set_aside(corpus, args)
+    files, info = _render(_capped(corpus, args.max_per_speaker), development)
     inputs = {"the corpus": digest({name: _identity(own) for name, own in files.items()})}
     with Output(args.data, "prepare_data", run, settings or {}, inputs, files) as out:
         if out.is_current:
@@ -99,7 +106,7 @@ def _capped(corpus: Corpus, most: int) -> Corpus:
     return dataclasses.replace(corpus, train=kept, notes=[*corpus.notes, note])
 
 
-def _render(corpus: Corpus) -> tuple[Files, CorpusInfo]:
+def _render(corpus: Corpus, development: Development | None) -> tuple[Files, CorpusInfo]:
     enrolled = {key for own in corpus.conditions.values() for keys in own.models.values() for key in keys}
     tested = {key for own in corpus.conditions.values() for key in own.trials.tests}
     enroll, test = [c for c in corpus.enroll if c.id in enrolled], [c for c in corpus.test if c.id in tested]
@@ -107,6 +114,11 @@ def _render(corpus: Corpus) -> tuple[Files, CorpusInfo]:
     genders = _genders_of_models(corpus, enroll)
     test_genders = _genders_of_tests(corpus, test, genders)
     separable = test_genders is not None and all(clip.gender for clip in train)
+    if development:
+        dev = Corpus(DEV, development.clips, development.clips, {DEV: development.condition})
+        dev_genders = _genders_of_models(dev, dev.enroll)
+        separable &= _genders_of_tests(dev, dev.test, dev_genders) is not None
+        separable &= set(dev_genders.values()) == set(genders.values())
     if test_genders and separable:
         test = [dataclasses.replace(clip, gender=test_genders[clip.speaker]) for clip in test]
 
@@ -114,8 +126,11 @@ def _render(corpus: Corpus) -> tuple[Files, CorpusInfo]:
     files: Files = {f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()}
     conditions = {}
     for name, condition in corpus.conditions.items():
-        own_files, conditions[name] = _render_condition(condition, genders, separable)
+        own_files, conditions[name] = _render_condition(condition, genders, separable, [*enroll, *test])
         files |= {f"conditions/{name}/{file}": own for file, own in own_files.items()}
+    if development:
+        own_files = _data_dir(development.clips) | _lists(development.condition, dev_genders if separable else {})
+        files |= {f"{DEV}/{file}": own for file, own in own_files.items()}
     trained = Counter(clips[0].gender for clips in by_speaker(train).values())
     speakers = {clip.id: clip.speaker for clip in enroll}
     info = CorpusInfo(
@@ -131,14 +146,15 @@ def _render(corpus: Corpus) -> tuple[Files, CorpusInfo]:
             and own.models.keys().isdisjoint(own.trials.tests)
             for own in corpus.conditions.values()
         ),
+        development=DevelopmentInfo(len(by_speaker(development.clips)), development.named) if development else None,
     )
     optional = {LEXICON: corpus.lexicon, UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances))}
     files |= {name: text for name, text in optional.items() if text}
     return files | {CORPUS_INFO: msgspec.json.format(msgspec.json.encode(info)).decode() + "\n"}, info
 
 
-def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Clip]) -> tuple[Sequence[Clip], list[str]]:
-    """The background or else the enrolment speech, but never any test speech."""
+def _overlapping(clips: Iterable[Clip], test: Iterable[Clip]) -> set[str]:
+    """The clips that hold some of a test's audio."""
     spans: dict[object, list[tuple[float, float]]] = {}
     for clip in test:
         spans.setdefault(parse_entry(clip.audio), []).append(_span(clip))
@@ -147,11 +163,29 @@ def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Cli
         start, end = _span(clip)
         return any(start < last and first < end for first, last in spans.get(parse_entry(clip.audio), ()))
 
+    return {clip.id for clip in clips if is_tested(clip)}
+
+
+def _refuse_leaks(corpus: Corpus) -> None:
+    used = set().union(*(own.utterances for own in corpus.conditions.values()))
+    tested = set().union(*(own.trials.tests for own in corpus.conditions.values()))
+    background = [*corpus.train, *corpus.dev]
+    if leaked := _overlapping(background, (clip for clip in corpus.test if clip.id in tested)):
+        raise InputError(f"the background holds test speech ({some(sorted(leaked))}); nothing may be trained on that")
+    evaluated = {clip.speaker for clip in (*corpus.enroll, *corpus.test) if clip.id in used}
+    if both := sorted(evaluated.intersection(clip.speaker for clip in background)):
+        raise InputError(
+            f"the background has evaluation speakers too ({some(both)}), which would flatter the result; "
+            "remove them, rename other people, or give no background"
+        )
+
+
+def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Clip]) -> tuple[Sequence[Clip], list[str]]:
+    """The background or else the enrolment speech, but never any test speech."""
     if background:
-        if leaked := [clip.id for clip in background if is_tested(clip)]:
-            raise InputError(f"the background holds test speech ({some(leaked)}); nothing may be trained on that")
         return background, []
-    if not (untested := [clip for clip in enroll if not is_tested(clip)]):
+    tested = _overlapping(enroll, test)
+    if not (untested := [clip for clip in enroll if clip.id not in tested]):
         raise InputError(
             "all the enrolment speech is test speech too, which nothing may be trained on; give background speech"
         )
@@ -164,14 +198,14 @@ def _span(clip: Clip) -> tuple[float, float]:
     return start, np.inf if end == -1 else end
 
 
-def _genders_of_models(corpus: Corpus, enroll: list[Clip]) -> dict[str, str]:
+def _genders_of_models(corpus: Corpus, enroll: Sequence[Clip]) -> dict[str, str]:
     """Empty unless every model has one."""
     of_clip = {clip.id: clip.gender or "" for clip in enroll}
     genders = {model: of_clip[keys[0]] for own in corpus.conditions.values() for model, keys in own.models.items()}
     return genders if all(genders.values()) else {}
 
 
-def _genders_of_tests(corpus: Corpus, test: list[Clip], models: dict[str, str]) -> dict[str, str] | None:
+def _genders_of_tests(corpus: Corpus, test: Sequence[Clip], models: dict[str, str]) -> dict[str, str] | None:
     """The gender of the models that each test speaker meets; None if any meets both."""
     if not models:
         return None
@@ -183,23 +217,46 @@ def _genders_of_tests(corpus: Corpus, test: list[Clip], models: dict[str, str]) 
     return dict(met) if len(dict(met)) == len(met) else None
 
 
-def _render_condition(condition: Condition, genders: Mapping[str, str], separable: bool) -> tuple[Files, ConditionInfo]:
-    def lists(prefix: str, trials: Trials) -> Files:
-        return {
+def _lists(condition: Condition, genders: Mapping[str, str]) -> Files:
+    """genders : of the models, if each is to have its own lists too."""
+    whole, files = condition.trials, Files()
+    gender = np.array([genders.get(model, "") for model in whole.models])[whole.model]
+    for prefix, trials in (
+        {"": whole} | {f"{own}/": whole.where(gender == own) for own in "fm" if own in gender}
+    ).items():
+        files |= {
             f"{prefix}enroll": format_table({model: " ".join(condition.models[model]) for model in trials.models}),
             f"{prefix}test": "".join(f"{test}\n" for test in trials.tests),
             f"{prefix}trials": trials,
         }
+    return files
 
-    trials = condition.trials
-    gender = np.array([genders.get(model, "") for model in trials.models])[trials.model]
-    by_gender = {"female": gender == "f", "male": gender == "m"} if len(set(genders.values())) > 1 else {}
-    masks = dict(condition.subsets) | by_gender
+
+def _render_condition(
+    condition: Condition, genders: Mapping[str, str], separable: bool, clips: Sequence[Clip]
+) -> tuple[Files, ConditionInfo]:
+    trials, masks = condition.trials, dict(condition.subsets)
+    if len(set(genders.values())) > 1:
+        gender = np.array([genders[model] for model in trials.models])[trials.model]
+        masks |= {"female": gender == "f", "male": gender == "m"}
+    other_session = _crossing(condition, {clip.id: clip.session for clip in clips})
+    other_device = _crossing(condition, {clip.id: clip.device for clip in clips})
+    if other_device.any() and not other_device.all():
+        masks["other_device"] = ~trials.is_target
+        masks["other_device"][trials.is_target] = other_device
     subsets = [name for name, mask in masks.items() if has_both_kinds(trials.is_target[mask])]
-    files = lists("", trials) | {f"subsets/{name}": trials.where(masks[name]) for name in subsets}
-    for own in np.unique(gender).tolist() if separable else ():
-        files |= lists(f"{own}/", trials.where(gender == own))
-    return files, ConditionInfo(subsets, condition.headline if condition.headline in subsets else None)
+    files = _lists(condition, genders if separable else {}) | {f"subsets/{n}": trials.where(masks[n]) for n in subsets}
+    headline = condition.headline if condition.headline in subsets else None
+    return files, ConditionInfo(subsets, headline, bool(other_session.all() and other_device.all()))
+
+
+def _crossing(condition: Condition, labels: Mapping[str, str | None]) -> Array:
+    """For each target trial, whether the test's label is known to be none of its model's."""
+    trials = condition.trials
+    enrolled = [{labels[key] for key in condition.models[model]} for model in trials.models]
+    targets = zip(trials.model[trials.is_target].tolist(), trials.test[trials.is_target].tolist())
+    pairs = ((enrolled[model], labels[trials.tests[test]]) for model, test in targets)
+    return np.array([test is not None and own.isdisjoint((None, test)) for own, test in pairs], bool)
 
 
 def _data_dir(clips: Sequence[Clip]) -> dict[str, str]:

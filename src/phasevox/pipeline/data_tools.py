@@ -16,17 +16,12 @@ from phasevox.io.datadir import (
     keys_in_use,
     read_unusable,
 )
-from phasevox.io.text import Table, format_table, read_lines, write_files
+from phasevox.io.text import Table, format_table, read_keys, write_files
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.feature_data import FEATURE_CONFIG
 from phasevox.pipeline.provenance import Output, digest, require_finished, stamp
 
 WHOLE_FILES = (FEATURE_CONFIG, "frame_shift")  # true of every utterance alike
-
-
-def read_keys(path: Path) -> set[str]:
-    """The first word of each line, so that any Kaldi list can serve."""
-    return {line.split()[0] for _, line in read_lines(path)}
 
 
 def validate_data(path: Path) -> str:

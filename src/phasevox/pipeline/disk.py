@@ -22,16 +22,17 @@ def check_disk(experiment: Experiment, *, compress: bool) -> None:
         feature = system.feature
         for name in experiment.sets(system):
             features = work / "data" / system.feature_name / name
-            wants_stats = system.ubm and not any(work.glob(f"exp/{system.name}/stats_{name}*/stats.scp"))
+            owner, source = experiment.ubm_owner(system), work / "data" / name
+            wants_stats = system.embeds and not any(work.glob(f"exp/{owner}/stats_{name}*/stats.scp"))
             if (features / "feats.scp").exists() and not wants_stats:
                 continue
-            utterances, seconds = sizes[name] = sizes.get(name) or _size(DataDir(work / "data" / name, "wav.scp"))
+            utterances, seconds = sizes[name] = sizes.get(name) or _size(DataDir(source, "wav.scp"))
             dimension = extract(feature, np.ones(feature.sample_rate), feature.sample_rate)[0].shape[1]
             if not (features / "feats.scp").exists():  # each frame also has a float of VAD
                 needs[features] = seconds * 1000 / feature.grid.shift_ms * ((1 if compress else 4) * dimension + 4)
             if wants_stats and system.ubm:
                 columns = 1 + dimension * (1 + system.ubm.transform.deltas)
-                needs[system.name, name] = 4 * utterances * system.ubm.components * columns
+                needs[owner, name] = 4 * utterances * system.ubm.components * columns
     needed, free = sum(needs.values()) / 1e9, shutil.disk_usage(work).free / 1e9
     if needed > free:
         raise InputError(

@@ -1,21 +1,23 @@
 """A setup applied to the corpus in a work directory: what is built, and where its files are."""
 
-import dataclasses
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from phasevox.compute import Array
 from phasevox.errors import InputError
-from phasevox.io.trials import read_trials, write_scores
-from phasevox.pipeline.command import Run
-from phasevox.pipeline.corpus_files import read_corpus_info
-from phasevox.pipeline.provenance import Output, digest, stamp
+from phasevox.io.text import Table
+from phasevox.io.trials import read_trials
+from phasevox.pipeline.corpus_files import DEV, read_corpus_info
+from phasevox.pipeline.feature_data import FeatureData
+from phasevox.pipeline.provenance import digest, stamp
 from phasevox.pipeline.raw_scores import raw_stamp, read_raw_scores
-from phasevox.pipeline.setup import FINAL, Setup, System
+from phasevox.pipeline.setup import AUGMENTED, FINAL, NEEDS_DEVELOPMENT, Setup, System
+from phasevox.scoring.calibration import reliability
 from phasevox.scoring.trials import Trials
 from phasevox.system.backend import Backend, Group
-
-POOLED = "pooled"
+from phasevox.system.trained import POOLED
 
 
 class Experiment:
@@ -27,7 +29,9 @@ class Experiment:
             for name, system in self.setup.systems.items()
             if self.corpus.has_transcripts or system.model_type != "hmm"
         }
-        self.combinations = self.setup.combinations(self.systems)
+        self.combinations = self.setup.combinations(self.systems)  # as configured, before any calibration
+        if self.setup.outside and not (self.corpus.development and self.corpus.development.named):
+            raise InputError(f"{setup_path}: {NEEDS_DEVELOPMENT}")
 
     @property
     def genders(self) -> list[str]:
@@ -37,14 +41,30 @@ class Experiment:
         return list(speakers) if self.recipe == "nist08" and enough else [POOLED]
 
     @property
+    def training_set(self) -> str:
+        return self.corpus.training_set + (AUGMENTED if self.setup.augmentation else "")
+
+    @property
     def cohort_set(self) -> str | None:
-        """For ntt, the enrolled speakers are the cohort unless one speaker may have several models."""
-        return None if self.corpus.models_are_speakers else self.corpus.training_set
+        """Whose GMMs or HMMs are the cohort. None is the enrolled speakers, as in the 2009 paper."""
+        are_enough = self.recipe == "ntt" and self.corpus.models_are_speakers and not self.corpus.development
+        return None if are_enough else self.training_set
+
+    @property
+    def scored(self) -> dict[str, tuple[str, str]]:
+        """Each condition, and then the development trials, with the sets that enrol and test."""
+        return dict.fromkeys(self.corpus.conditions, ("enroll", "test")) | (
+            {DEV: (DEV, DEV)} if self.corpus.development else {}
+        )
 
     def sets(self, system: System) -> list[str]:
         """The data sets whose features a system needs."""
-        training = [self.corpus.training_set] if system.model_type != "gmm" or self.cohort_set else []
-        return list(dict.fromkeys([*training, "enroll", "test"]))
+        training = [self.training_set] if system.model_type != "gmm" or self.cohort_set else []
+        return list(dict.fromkeys([*training, *(name for own in self.scored.values() for name in own)]))
+
+    def ubm_owner(self, system: System) -> str:
+        """The first system with the same features and UBM config, whose UBM and statistics they all use."""
+        return next(own.name for own in self.systems.values() if (own.feature, own.ubm) == (system.feature, system.ubm))
 
     @property
     def notes(self) -> list[str]:
@@ -59,7 +79,9 @@ class Experiment:
             cause = f"each needs {self.setup.file.speakers_to_split_genders} training speakers, and there are {counts}"
             notes.append(f"Genders are pooled: {cause if speakers else 'labels are missing, or trials cross them'}.")
         elif self.recipe == "nist08":
-            notes.append("Each gender has its own UBM, JFA model and cohort.")
+            notes.append("Each gender has its own models and cohort.")
+        if self.setup.outside:
+            notes.append("We cannot check that an outside system was not trained on the development or test speakers.")
         return notes
 
     def uses(self, directory: Path) -> bool:
@@ -69,19 +91,25 @@ class Experiment:
         return self.genders == [POOLED] or directory.parents[1].name == "data"
 
     def lists(self, condition: str) -> Path:
-        if condition not in self.corpus.conditions:
+        if condition not in self.scored:
             raise InputError(f"{self.work}: has no condition '{condition}', only {', '.join(self.corpus.conditions)}")
-        return self.work / "data" / "conditions" / condition
+        return self.work / "data" / (DEV if condition == DEV else f"conditions/{condition}")
+
+    def trials(self, condition: str, gender: str = POOLED) -> Path:
+        return self.lists(condition) / ("trials" if gender == POOLED else f"{gender}/trials")
 
     def scores(self, condition: str) -> Path:
         return self.work / "exp" / "scores" / condition
 
+    def directory(self, system: str, name: str, gender: str) -> Path:
+        """One of a system's directories, such as `ubm`."""
+        return self.work / "exp" / system / (name if gender == POOLED else f"{name}_{gender}")
+
     def raw_scores(self, condition: str) -> dict[Path, dict[str, Path]]:
         """For each gender's trial list, each system's directory of raw scores."""
-        lists, suffixes = self.lists(condition), {g: "" if g == POOLED else f"_{g}" for g in self.genders}
-        trials = {gender: (lists if gender == POOLED else lists / gender) / "trials" for gender in self.genders}
+        trials = {gender: self.trials(condition, gender) for gender in self.genders}
         return {
-            path: {name: self.work / "exp" / name / f"scores_{condition}{suffixes[gender]}" for name in self.systems}
+            path: {name: self.directory(name, f"scores_{condition}", gender) for name in self.systems}
             for gender, path in trials.items()
             if path.exists()  # a condition may have only one gender
         }
@@ -89,33 +117,40 @@ class Experiment:
     def stamps(self, condition: str) -> dict[str, str]:
         raw = (raw_stamp(directory) for group in self.raw_scores(condition).values() for directory in group.values())
         return {
-            f"the {condition} trials": stamp(self.lists(condition) / "trials"),
+            f"the {condition} trials": stamp(self.trials(condition)),
             f"the {condition} raw scores": digest(*raw),
+            **{f"{name} on {condition}": own.stamp(condition) for name, own in self.setup.outside.items()},
         }
 
     def backend(self, condition: str) -> tuple[Trials, Backend]:
-        trials, groups = read_trials(self.lists(condition) / "trials"), []
+        lists, groups = self.lists(condition), []
+        trials = read_trials(lists / "trials")
         for path, directories in self.raw_scores(condition).items():
             own = trials if self.genders == [POOLED] else read_trials(path)
             groups.append(
                 Group({name: read_raw_scores(raw, own) for name, raw in directories.items()}, trials.find(own))
             )
         if not np.array_equal(np.sort(np.concatenate([group.trials for group in groups])), np.arange(len(trials))):
-            raise InputError(
-                f"{self.lists(condition)}: the genders' trials do not add up to its own; run stage 0 again"
-            )
-        return trials, Backend(groups)
+            raise InputError(f"{lists}: the genders' trials do not add up to its own; run stage 0 again")
+        if not self.corpus.development:
+            return trials, Backend(groups)
+        models, tests = self.seconds(condition, trials)
+        background = self.work / "data" / self.corpus.training_set
+        outside = {name: own.scores(condition, trials, lists, background) for name, own in self.setup.outside.items()}
+        return trials, Backend(groups, reliability(models[trials.model], tests[trials.test]), outside)
 
+    def seconds(self, condition: str, trials: Trials) -> tuple[Array, Array]:
+        """How much speech each model and each test has, as the first system of `final` hears it."""
+        enrolment = Table(self.lists(condition) / "enroll", "model utterances...")
+        enrolled, tested = (self._seconds[name] for name in self.scored[condition])
+        models = [sum(enrolled.get(key, 0) for key in set(enrolment[model].split())) for model in trials.models]
+        return np.array(models, float), np.array([tested.get(key, 0) for key in trials.tests], float)
 
-def fuse_scores(experiment: Experiment, condition: str, run: Run) -> None:
-    """Stage 5: one normalised score file for each system and fusion."""
-    combinations = experiment.combinations
-    settings = {name: dataclasses.asdict(combination) for name, combination in combinations.items()}
-    directory = experiment.scores(condition)
-    with Output(directory, "fuse_scores", run, settings, experiment.stamps(condition), combinations) as out:
-        if out.is_current:
-            return
-        trials, backend = experiment.backend(condition)
-        for name, combination in combinations.items():
-            write_scores(out.staging / name, trials, backend.scores(combination))
-        out.summary = f"{len(combinations)} systems on {len(trials)} trials"
+    @cached_property
+    def _seconds(self) -> dict[str, dict[str, float]]:
+        system = self.systems[next(iter(self.combinations[FINAL].weights))]
+        features, sets = (
+            self.work / "data" / system.feature_name,
+            {name for own in self.scored.values() for name in own},
+        )
+        return {name: FeatureData(features / name).speech_seconds(system.feature) for name in sets}

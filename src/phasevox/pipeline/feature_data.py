@@ -16,7 +16,7 @@ from phasevox.io.datadir import UNUSABLE, DataDir
 from phasevox.io.text import Table
 from phasevox.pipeline.command import say
 from phasevox.pipeline.config import load_config
-from phasevox.pipeline.provenance import changed_settings, digest, require_finished, size_and_time, stamp
+from phasevox.pipeline.provenance import changed_settings, completed, digest, require_finished, size_and_time, stamp
 from phasevox.system.speech import Speech
 
 FEATURE_CONFIG = "features.yaml"
@@ -98,6 +98,10 @@ class FeatureData(DataDir):
     def utterances(self) -> list[Utterance]:
         return [self.utterance(key) for key in self.utt2spk]
 
+    def speech_seconds(self, feature: AnyFeature) -> dict[str, float]:
+        vad = self.lists["vad.scp"]
+        return {key: feature.seconds(Entry.of(vad, key).read(1) > 0.5) for key in vad}
+
     def stamps(self, role: str) -> Mapping[str, str]:
         scps = [scp_stamp(self.lists[name]) for name in ("feats.scp", "vad.scp") if name in self.lists]
         lists = [stamp(self.path / name) for name in ("utt2spk", "text", UNUSABLE)]
@@ -106,7 +110,7 @@ class FeatureData(DataDir):
     def require_kind(self, expected: FeatureKind, model: Path) -> None:
         differences = list(changed_settings(expected.dimension, self.kind.dimension, "dimension"))
         if self.kind.settings and expected.settings:
-            differences += changed_settings(expected.settings, self.kind.settings)
+            differences += changed_settings(completed(expected.settings, AnyFeature), self.kind.settings)
         if differences:
             raise InputError(
                 f"{self.path} has other features than {model} was trained on: {some(differences, 3)}; "

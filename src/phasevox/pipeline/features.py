@@ -1,7 +1,6 @@
 """make_feats: from a data directory of audio to one with features and speech decisions."""
 
 import dataclasses
-import itertools
 import os
 import tempfile
 from collections.abc import Iterator
@@ -13,29 +12,19 @@ import numpy as np
 
 from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
-from phasevox.features.signal import Excerpt, Signal
+from phasevox.features.signal import Signal
 from phasevox.io.audio import open_audio
-from phasevox.io.audio_source import files_read
-from phasevox.io.datadir import UNUSABLE, DataDir, Segment, format_lists, read_unusable
+from phasevox.io.datadir import UNUSABLE, format_lists, read_unusable
 from phasevox.io.text import format_table, write_files
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.feature_data import FEATURE_CONFIG, format_config
 from phasevox.pipeline.job import Archives, Task
 from phasevox.pipeline.jobs import map_parts
-from phasevox.pipeline.provenance import SKIPPED_STAGE, Output, digest, require_finished, size_and_time, stamp
+from phasevox.pipeline.provenance import SKIPPED_STAGE, Output
+from phasevox.pipeline.sources import REMADE, AudioData, Source, excerpt
 from phasevox.system.frontend import at_rate, extract
 
-MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, as in Kaldi
 UNREADABLE = "cannot be read"
-REMADE = ("feats.scp", "vad.scp", "utt2num_frames", "cmvn.scp")  # lists that describe the input's own features
-
-
-class Source(msgspec.Struct, array_like=True):
-    """A recording, which is opened once however many utterances it holds."""
-
-    entry: str
-    place: str
-    utterances: list[tuple[str, Segment, str]]  # id, times, and the segment's place
 
 
 class Extracted(msgspec.Struct):
@@ -81,16 +70,14 @@ class MakeFeats(Task[Source, Extracted]):
         with open_audio(source.entry, self.channel) as recording:
             whole = at_rate(recording, recording.rate, rate)
             for utterance, segment, place in source.utterances:
-                start = int(segment.start * rate + 0.5)
-                stop = len(whole) if segment.end is None else int(segment.end * rate + 0.5)
-                if start > len(whole) or stop > len(whole) + MAX_OVERSHOOT_SECONDS * rate:
+                if (signal := excerpt(whole, rate, segment)) is None:
                     done.unreadable[utterance] = (
                         f"{place}: the segment lies outside its recording, which lasts {len(whole) / rate:.2f} s"
                     )
                     continue
                 done.resampled += recording.rate != rate
                 done.lossy += recording.lossy
-                yield utterance, Excerpt(whole, start, min(stop, len(whole)))
+                yield utterance, signal
 
 
 def make_feats(
@@ -103,41 +90,26 @@ def make_feats(
     skip_unreadable: bool,
     compress: bool,
 ) -> None:
-    require_finished(data_dir)
-    data = DataDir(data_dir, "wav.scp")
-    if out_dir.resolve() == data_dir.resolve():
-        raise InputError(f"{out_dir}: is the input directory, which is never written to; name a new one")
-    lists = {name: table for name, table in data.lists.items() if name not in REMADE}
-    sources = _sources(data)
-    inputs = {name: stamp(data_dir / name) for name in (*lists, UNUSABLE)}
-    inputs["the audio"] = digest(*(size_and_time(path) for source in sources for path in files_read(source.entry)))
+    data = AudioData(data_dir, out_dir)
     settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable, "compress": compress}
-    if skip_unreadable and SKIPPED_STAGE not in os.environ and _is_mended(out_dir, sources, feature, channel):
+    if skip_unreadable and SKIPPED_STAGE not in os.environ and _is_mended(out_dir, data.sources, feature, channel):
         run = dataclasses.replace(run, force=True)
-    with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
+    with Output(out_dir, "make_feats", run, settings, data.stamps(), claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
         if out.is_current:
             return
         archives = Archives.of(out, read_unusable(out_dir))  # mended audio changes them, though no input has
-        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, archives), sources))
+        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, archives), data.sources))
         unusable = _report_unusable(out, done, data_dir, skip_unreadable)
         frames = {utterance: str(count) for utterance, count in done.frames.items()}
         made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
-        files = format_lists({**lists, **made}, done.feats)
+        files = format_lists({**data.carried, **made}, done.feats)
         files[UNUSABLE] = format_table({**data.unusable, **unusable})
         files[FEATURE_CONFIG] = format_config(feature)
-        files["frame_shift"] = f"{feature.grid.shift(feature.sample_rate) / feature.sample_rate:g}\n"
+        files["frame_shift"] = f"{feature.shift_seconds:g}\n"
         write_files(out.staging, files)
         out.summary = f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
         if done.resampled:
             out.summary += f", {done.resampled} resampled to {feature.sample_rate} Hz"
-
-
-def _sources(data: DataDir) -> list[Source]:
-    wav, segments = data.lists["wav.scp"], data.lists.get("segments")
-    cuts = [(u, data.segment(u), segments.place(u) if segments else "") for u in data.utt2spk]
-    cuts.sort(key=lambda cut: (cut[1].recording, cut[1].start))
-    by_recording = itertools.groupby(cuts, lambda cut: cut[1].recording)
-    return [Source(wav[recording], wav.place(recording), list(own)) for recording, own in by_recording]
 
 
 def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channel: int | None) -> bool:

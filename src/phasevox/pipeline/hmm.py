@@ -1,12 +1,14 @@
 """train_hmm: speaker-independent HMMs from transcribed speech."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from phasevox.compute import Array
 from phasevox.errors import InputError, some
-from phasevox.io.archive import read_archive, write_archive
+from phasevox.io.archive import write_archive
 from phasevox.io.lexicon import read_lexicon
 from phasevox.models.gmm import Gmm
 from phasevox.models.hmm import Hmm
@@ -34,8 +36,8 @@ class HmmDescription(Description, tag="speaker-independent HMMs"):
     units: list[str]
     lexicon: dict[str, list[list[str]]]
 
-    def load(self, directory: Path) -> HmmRecogniser:
-        stay, *states = read_archive(directory / MATRICES).values()
+    def load(self, matrices: Mapping[str, Array]) -> HmmRecogniser:
+        stay, *states = matrices.values()
         return HmmRecogniser(
             self.config, Units(self.units, self.lexicon), Hmm(stay, list(map(Gmm.from_matrix, states)))
         )
@@ -84,7 +86,7 @@ def train_hmm(config: HmmConfig, lexicon_path: Path | None, data_dir: Path, out_
     transcribed = [utterance for utterance in data.utterances() if utterance.text]
     if not transcribed:
         raise InputError(f"{data_dir}: has no transcripts; HMMs need `utterance words...` lines in its file `text`")
-    inputs = {**data.stamps("training"), "the lexicon": stamp(lexicon_path) if lexicon_path else ""}
+    inputs = {**data.stamps("training"), "the lexicon": stamp(lexicon_path)}
     with Output(out_dir, "train_hmm", run, {"model": config}, inputs, (MATRICES, DESCRIPTION)) as out:
         if out.is_current:
             return

@@ -1,4 +1,4 @@
-"""enroll_jfa and score_jfa: speakers' supervectors, and their dot products with tests."""
+"""Using what train_jfa made: speakers' vectors, their dot products with tests, and i-vectors."""
 
 from functools import cached_property
 from pathlib import Path
@@ -28,8 +28,9 @@ from phasevox.pipeline.provenance import Output, content_digest, digest, stamp
 from phasevox.pipeline.raw_scores import SCORES, Scored, TrialPlan
 from phasevox.pipeline.stats import StatsData, StoredStats
 from phasevox.scoring.trials import positions
+from phasevox.system.ivector import IvectorConfig, IvectorRecogniser
 
-SUPERVECTORS, COHORT_SCORES = "supervectors.scp", "cohort_scores.ark"
+SUPERVECTORS, IVECTORS, COHORT_SCORES = "supervectors.scp", "ivector.scp", "cohort_scores.ark"
 MODELS_AT_ONCE = 1024
 
 
@@ -58,15 +59,18 @@ class EnrollJfa(JfaTask[tuple[str, StoredStats], dict[str, tuple[str, Array]]]):
 
 
 def enroll_jfa(jfa_dir: Path, stats_dir: Path, out_dir: Path, run: Run, *, models: Path | None) -> None:
-    stats = StatsData(stats_dir, read_description(jfa_dir, JfaDescription).ubm, jfa_dir)
-    inputs = {"the JFA model": model_stamp(jfa_dir), "the list of models": stamp(models) if models else ""}
+    jfa = read_description(jfa_dir, JfaDescription)
+    stats = StatsData(stats_dir, jfa.ubm, jfa_dir)
+    inputs = {"the JFA model": model_stamp(jfa_dir), "the list of models": stamp(models)}
     with Output(out_dir, "enroll_jfa", run, {}, inputs | stats.stamps("enrolment"), (SUPERVECTORS, DESCRIPTION)) as out:
         if out.is_current:
             return
         lists = read_models(stats, models)
         items = [(model, stats.stored(own)) for model, own in lists.items() if own]
         recordings_a_model = max(1, sum(map(len, lists.values())) // len(items))
-        parts = map_parts(out, EnrollJfa(jfa_dir, Archives.of(out)), items, least=-(-BATCH // recordings_a_model))
+        parts = map_parts(
+            out, EnrollJfa(jfa.config, jfa_dir, Archives.of(out)), items, least=-(-BATCH // recordings_a_model)
+        )
         enrolled = {model: own for part in parts for model, own in part.items()}
         write_files(out.staging, {SUPERVECTORS: format_table({model: own[0] for model, own in enrolled.items()})})
         write_archive(out.staging / COHORT_SCORES, {model: own[1] for model, own in enrolled.items()})
@@ -111,7 +115,7 @@ def score_jfa(jfa_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, ou
         plan = TrialPlan(trials, enrolled.speakers, models_dir, stats)
         models, size, speakers = plan.pairs.models, len(jfa.cohort_speakers), sorted(set(jfa.cohort_speakers))
         tests = [Test(number, stats.stored([name]), plan.models_of(number)) for number, name in plan.tests]
-        task = ScoreJfa(jfa_dir, [Entry.of(scp, model) if model in scp else None for model in models])
+        task = ScoreJfa(jfa.config, jfa_dir, [Entry.of(scp, model) if model in scp else None for model in models])
         parts, against_cohort = (map_parts(out, task, tests, least=4 * BATCH), read_archive(models_dir / COHORT_SCORES))
         fields = {
             "model_cohort": np.array([against_cohort.get(model, np.zeros(size, np.float32)) for model in models]),
@@ -120,3 +124,28 @@ def score_jfa(jfa_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, ou
             "cohort_speaker": positions(jfa.cohort_speakers, speakers),
         }
         plan.write(out, parts, fields)
+
+
+class ExtractIvectors(JfaTask[StoredStats, dict[str, str]]):
+    archives: Archives
+
+    def run(self, part: int, items: list[StoredStats]) -> dict[str, str]:
+        assert isinstance(self.recogniser, IvectorRecogniser)
+        keys = [stored.entries[0].key for stored in items]
+        ivectors = self.recogniser.ivectors(recording for stored in items for recording in stored)
+        with self.archives.open("ivector", part) as archive:
+            return {key: archive.write(key, ivector) for key, ivector in zip(keys, ivectors)}
+
+
+def extract_ivectors(jfa_dir: Path, stats_dir: Path, out_dir: Path, run: Run) -> None:
+    jfa = read_description(jfa_dir, JfaDescription)
+    if not isinstance(jfa.config, IvectorConfig):
+        raise InputError(f"{jfa_dir}: holds no i-vector model; train one with a config of `type: ivector`")
+    stats = StatsData(stats_dir, jfa.ubm, jfa_dir)
+    inputs = {"the i-vector model": model_stamp(jfa_dir), **stats.stamps("input")}
+    with Output(out_dir, "extract_ivectors", run, {}, inputs, (IVECTORS,)) as out:
+        if not out.is_current:
+            items = [stats.stored([key]) for key in stats.utt2spk]
+            parts = map_parts(out, ExtractIvectors(jfa.config, jfa_dir, Archives.of(out)), items, least=4 * BATCH)
+            write_files(out.staging, {IVECTORS: format_table({key: at for part in parts for key, at in part.items()})})
+            out.summary = f"{len(items)} utterances"

@@ -9,30 +9,37 @@ from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import say
 from phasevox.pipeline.corpus_files import CORPUS_INFO, read_corpus_info
 from phasevox.report.results import SIMULATED
-from phasevox.report.text import aligned
+from phasevox.report.table import aligned
 from phasevox.report.verdict import HEADER, rows, verdict
 from phasevox.scoring.comparison import Measure, compare
+from phasevox.scoring.llr_metrics import evaluate_llrs
 from phasevox.scoring.metrics import Cost, evaluate, require_both_kinds
 from phasevox.scoring.trials import Trials
 
 SUSPICIOUS_EER = 0.6
 
 
-def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, as_json: bool) -> str:
+def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, llr: bool, as_json: bool) -> str:
     trials = _read_for_measuring(trials_path)
-    metrics = evaluate(trials, scores_of(trials, trials_path, scores_path), cost)
+    scores = scores_of(trials, trials_path, scores_path)
+    metrics, of_llrs = evaluate(trials, scores, cost), evaluate_llrs(scores, trials.is_target, cost) if llr else None
     if metrics.eer > SUSPICIOUS_EER:
         say(
             "these scores are far worse than chance; are the labels reversed, or do lower scores mean the same speaker?"
         )
     if as_json:
-        return json.dumps(dataclasses.asdict(metrics) | dataclasses.asdict(cost))
+        return json.dumps(vars(metrics) | vars(cost) | (vars(of_llrs) if of_llrs else {}))
     lines = [
         f"trials   {metrics.num_targets} target, {metrics.num_nontargets} non-target",
         f"EER      {metrics.eer:.2%}",
         f"minDCF   {metrics.min_dcf:.4f} normalised, {metrics.min_dcf_raw:.4f} raw "
         f"(Ptarget {cost.p_target:g}, Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g})",
     ]
+    if of_llrs:
+        lines += [
+            f"actDCF   {of_llrs.actual_dcf:.4f} normalised",
+            f"Cllr     {of_llrs.cllr:.4f}, minCllr {of_llrs.min_cllr:.4f}",
+        ]
     if metrics.identification_error is not None:
         lines.append(f"identification error   {metrics.identification_error:.2%} of {len(trials.tests)} tests")
     return "\n".join(lines)

@@ -24,19 +24,22 @@ def write_description(directory: Path, description: Description) -> None:
 
 
 def read_description(directory: Path, kind: type[D]) -> D:
-    path, wanted = directory / DESCRIPTION, kind.__struct_config__.tag
     require_finished(directory)
-    if not path.is_file():
-        raise InputError(f"{directory}: has no {DESCRIPTION}; expected a directory of {wanted}")
+    if not (path := directory / DESCRIPTION).is_file():
+        raise InputError(f"{directory}: has no {DESCRIPTION}; expected a directory of {kind.__struct_config__.tag}")
+    return decode_description(path.read_bytes(), path, kind)
+
+
+def decode_description(content: bytes, path: Path, kind: type[D]) -> D:
     try:
-        fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        fields, wanted = msgspec.json.decode(content, type=dict[str, Any]), kind.__struct_config__.tag
         if fields.get("format") != FORMAT_VERSION:
             raise InputError(f"{path}: has format {fields.get('format')}, which needs a newer phasevox")
         if fields.get("kind") != wanted:
-            raise InputError(f"{directory}: holds {fields.get('kind')}, where {wanted} is expected")
+            raise InputError(f"{path}: holds {fields.get('kind')}, where {wanted} is expected")
         return msgspec.convert(fields, kind)
     except msgspec.DecodeError as error:
-        raise InputError(f"{path}: is damaged ({error}); run the step that made it again") from None
+        raise InputError(f"{path}: is damaged, or from a newer phasevox ({error}); make it again") from None
 
 
 def model_stamp(directory: Path) -> str:

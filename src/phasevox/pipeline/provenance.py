@@ -24,7 +24,7 @@ from phasevox.pipeline.command import Run, say
 
 FORMAT_VERSION = 1
 RECORDS = ".provenance"
-BULK_SUFFIXES = AUDIO_SUFFIXES | {".ark"}
+BULK_SUFFIXES = AUDIO_SUFFIXES | {".ark", ".phasevox"}
 # A recipe sets these while it passes through the stages before --stage: that stage's number, and a
 # file that exists once one of them had to be built after all.
 SKIPPED_STAGE, REBUILT_MARK = "PHASEVOX_SKIPPED_STAGE", "PHASEVOX_REBUILT_MARK"
@@ -45,6 +45,19 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, enc_hook=str)).hexdigest()[:16]
 
 
+def plain(settings: object) -> Any:
+    """As they come back from JSON."""
+    return msgspec.json.decode(msgspec.json.encode(settings, enc_hook=str))
+
+
+def completed(settings: Any, kind: Any) -> Any:
+    """Stored settings, with the defaults of any keys that a later release has added."""
+    try:
+        return plain(msgspec.convert(settings, kind))
+    except msgspec.ValidationError:
+        return settings
+
+
 def content_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
@@ -58,8 +71,10 @@ def size_and_time(path: Path) -> str:
     return f"{status.st_size} bytes at {status.st_mtime_ns}"
 
 
-def stamp(path: Path) -> str:
+def stamp(path: Path | None) -> str:
     """What shows that a file changed: its contents or, for audio and archives, its size and time."""
+    if path is None:
+        return ""
     return size_and_time(path) if path.suffix in BULK_SUFFIXES or not path.is_file() else content_digest(path)
 
 
@@ -123,8 +138,8 @@ class Output:
         if {"\n", "\r"} & set(str(directory.resolve())):
             raise InputError(f"{str(directory)!r}: a Kaldi list cannot hold a path with a line break; choose another")
         self.directory, self.step, self.run, self.claims = directory, step, run, claims
-        plain = msgspec.json.decode(msgspec.json.encode(settings, enc_hook=str))
-        self.record = Record(plain, dict(inputs), str(directory.resolve()), code_digest())
+        self._kinds = {name: type(own) for name, own in settings.items() if isinstance(own, msgspec.Struct)}
+        self.record = Record(plain(settings), dict(inputs), str(directory.resolve()), code_digest())
         self.record_path = directory / RECORDS / f"{step}.json"
         self.version = digest(self.record)
         self.scratch = directory / RECORDS / f"{step}.{self.version}.scratch"
@@ -145,7 +160,9 @@ class Output:
         self._lock = self.record_path.with_suffix(".lock").open("a")
         try:
             take_lock(self._lock.fileno(), self.directory)
-            self._old = read_record(self.record_path)
+            if old := read_record(self.record_path):
+                old.settings |= {key: completed(old.settings.get(key), kind) for key, kind in self._kinds.items()}
+            self._old = old
             self.is_current = not self.run.force and self._can_keep(self._old)
             for scratch in self.record_path.parent.glob(f"{self.step}.*.scratch"):
                 if scratch != self.scratch or self.run.force or self.is_current:

@@ -13,12 +13,12 @@ from phasevox.installation import root
 from phasevox.pipeline.command import cores
 from phasevox.pipeline.corpus_files import CORPUS_INFO
 from phasevox.pipeline.provenance import shown, take_lock, write_atomically
-from phasevox.pipeline.recipe_options import CORPORA, absolute, as_flags, check_options, flag
-from phasevox.pipeline.setup import Setup
+from phasevox.pipeline.recipe_options import CORPORA, DEVELOPMENT, absolute, as_flags, check_options, flag
+from phasevox.pipeline.setup import NEEDS_DEVELOPMENT, Setup
 
 OPTIONS_FILE = "options.json"
-DEFAULTS = {"corpus": "simulated", "setup": "paper", "eval_part": "dev-clean"}
-PER_RUN = ("work_dir", "stage", "stop_stage", "force", "forget")
+DEFAULTS = {"corpus": "simulated", "eval_part": "dev-clean"}
+PER_RUN = ("work_dir", "stage", "stop_stage", "force", "forget", "no_remember")
 # Another value of any of these is another corpus.
 NAMES, PLACES = ("recipe", "corpus", "eval_part"), ("corpus_dir", "enroll_data", "test_data")
 
@@ -34,9 +34,11 @@ class Recipe:
             raise InputError(f"--forget: there is no option {flag(min(unknown))}")
         self.remembered = {key: own for key, own in self._stored(given).items() if key not in {*given, *forgotten}}
         self.chosen: dict[str, Any] = self.remembered | given
-        self.options = DEFAULTS | self.chosen
+        self.options = {"setup": CORPORA[(DEFAULTS | self.chosen)["corpus"]].setup} | DEFAULTS | self.chosen
         check_options(self.options, given)
         self.setup = self._setup()
+        if self.setup.outside and self.options.keys().isdisjoint(DEVELOPMENT):
+            raise InputError(f"{shown(self.setup.path)}: {NEEDS_DEVELOPMENT}")
 
     def variables(self) -> str:
         """Shell assignments, for `eval`. An option that is unset or off is empty."""
@@ -48,8 +50,9 @@ class Recipe:
             values["cmd"] = options["cmd"]
         reader = CORPORA[corpus]
         script = (self.directory if reader.only_for else root()) / "local" / f"prepare_{corpus}.py"
-        names = ("recipe", *reader.required, *reader.optional, "max_per_speaker")
+        names = ("recipe", *reader.required, *reader.optional, "max_per_speaker", "dev_speakers", "dev_trials")
         prepare = [str(script), *(own for name in names for own in as_flags(name, options.get(name)))]
+        prepare += as_flags("dev_share", self.setup.file.dev_share)
         lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
         return "\n".join([*lines, f"prepare=({shlex.join(prepare)})"])
 
@@ -58,7 +61,8 @@ class Recipe:
         take_lock(lock_descriptor, self.work)
         self._stored(self.options)  # the run that we waited for may have prepared another corpus
         kept = {key: value for key, value in self.chosen.items() if key != "download"}  # never fetch unasked
-        write_atomically(self.work / OPTIONS_FILE, msgspec.json.format(msgspec.json.encode(kept)))
+        if not self.args.no_remember:
+            write_atomically(self.work / OPTIONS_FILE, msgspec.json.format(msgspec.json.encode(kept)))
 
         place = (
             self.options.get("corpus_dir") or self.options.get("trials") or "which shows only that the pipeline works"

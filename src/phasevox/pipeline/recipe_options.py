@@ -19,19 +19,31 @@ class Reader(NamedTuple):
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     only_for: str | None = None  # the recipe whose own local/ has the script
+    setup: str = "paper"  # by default
 
 
 CORPORA = {
     "simulated": Reader((), ("speakers", "seed")),
     "an4": Reader(("corpus_dir",)),
     "librispeech": Reader(("corpus_dir",), ("eval_part", "download", "download_from")),
-    "folder": Reader(("corpus_dir",), ("background_dir", "channel")),
-    "kaldi": Reader(("enroll_data", "test_data", "trials"), ("train_data",)),
+    "folder": Reader(("corpus_dir",), ("background_dir", "channel"), setup="tuned"),
+    "kaldi": Reader(("enroll_data", "test_data", "trials"), ("train_data", "dev_data"), setup="tuned"),
     "ntt": Reader(("corpus_dir",), ("manifest", "enroll_session", "raw_rate"), only_for="ntt"),
     "sre": Reader(("corpus_dir",), ("locate", "skip_unreadable"), only_for="nist08"),
 }
 FOR_ANY_CORPUS = ("channel", "skip_unreadable")
-INPUTS = ("corpus_dir", "background_dir", "train_data", "enroll_data", "test_data", "trials", "manifest", "lexicon")
+DEVELOPMENT = ("dev_speakers", "dev_trials", "dev_data")
+INPUTS = (
+    "corpus_dir",
+    "background_dir",
+    "train_data",
+    "enroll_data",
+    "test_data",
+    "trials",
+    "manifest",
+    "lexicon",
+    *DEVELOPMENT,
+)
 
 
 def recipe_command(recipe: str) -> Command:
@@ -46,7 +58,7 @@ def recipe_command(recipe: str) -> Command:
     corpora = [name for name, reader in CORPORA.items() if reader.only_for in (None, recipe)]
     add("--corpus", choices=corpora, help="the kind of data (default: simulated, which needs no download)")
     add("--corpus-dir", **path, help="where the corpus is")
-    add("--setup", help=f"which systems to build: the name of a file in egs/{recipe}/ (default: paper), or a path")
+    add("--setup", help="which systems to build: paper, tuned (the default for folder and kaldi), or a path")
     add("--work-dir", type=os.path.expanduser, metavar="PATH", help=f"for all output (default: work/{recipe}-<corpus>)")
     add("--stage", **stage, default=0, help="start here; missing earlier stages are built")
     add("--stop-stage", **stage, default=LAST_STAGE, help="stop after this stage")
@@ -54,12 +66,15 @@ def recipe_command(recipe: str) -> Command:
     add("--nj", **number, help="number of jobs (default: the cores here)")
     add("--cmd", help="local, slurm, or a Kaldi runner such as run.pl (default: that of cmd.sh)")
     add("--forget", action="append", default=[], metavar="OPTION", help="drop a remembered option, such as channel")
+    add("--no-remember", action="store_true", help="use these options for this run only")
 
     add = command.add_argument_group("for any corpus").add_argument
     add("--channel", **number, help="which channel of stereo audio to use, from 1")
     add("--skip-unreadable", action=switch, help="go on without audio that is absent or damaged")
     add("--compress", action=switch, help="store features in a quarter of the space, lossily")
     add("--max-per-speaker", **number, help=f"background recordings to keep of each (default: {MAX_PER_SPEAKER})")
+    add("--dev-speakers", **path, help="background speakers, one a line, to calibrate and fuse on")
+    add("--dev-trials", **path, help="or your own trials among the background's ids")
     if recipe == "ntt":
         add("--lexicon", **path, help="lines of `word phone...`, for the HMMs' units")
 
@@ -70,7 +85,7 @@ def recipe_command(recipe: str) -> Command:
     add("--download", action="store_true", default=None, help="librispeech: fetch missing parts from OpenSLR")
     add("--download-from", metavar="URL", help="librispeech: a mirror of www.openslr.org/resources")
     add("--background-dir", **path, help="folder: other speakers, for background models")
-    for name in ("train", "enroll", "test"):
+    for name in ("train", "dev", "enroll", "test"):
         add(f"--{name}-data", **path, help=f"kaldi: your {name} data directory")
     add("--trials", **path, help="kaldi: lines of `model test target|nontarget`")
     if recipe == "ntt":
@@ -87,6 +102,8 @@ def check_options(options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
     corpus = options["corpus"]
     if missing := [flag(name) for name in CORPORA[corpus].required if name not in options]:
         raise InputError(f"--corpus {corpus} needs {' and '.join(missing)}")
+    if {"dev_speakers", "dev_trials"} <= options.keys():
+        raise InputError("give --dev-speakers or --dev-trials, not both; --forget drops a remembered one")
     for name in given.keys() - FOR_ANY_CORPUS:
         takers = [own for own, reader in CORPORA.items() if name in reader.required + reader.optional]
         if takers and corpus not in takers:

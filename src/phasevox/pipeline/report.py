@@ -2,26 +2,32 @@
 
 import shutil
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from phasevox.compute import Array
-from phasevox.io.text import write_files
+from phasevox.io.text import Table, write_files
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.experiment import Experiment
+from phasevox.pipeline.fusion import fitted_combinations
 from phasevox.pipeline.provenance import Output, digest, records_in, require_finished, stamp
-from phasevox.pipeline.setup import BASELINE, FINAL
+from phasevox.pipeline.setup import BASELINE, FINAL, with_phase
 from phasevox.report.results import ConditionResults, Results
 from phasevox.report.text import as_markdown, as_text
 from phasevox.scoring.comparison import compare
+from phasevox.scoring.llr_metrics import evaluate_llrs
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate
-from phasevox.system.diagnostics import Sweep, cohort_variants, sweep
+from phasevox.scoring.trials import Trials
+from phasevox.system.backend import Combination
+from phasevox.system.breakdown import by_duration, by_speaker
+from phasevox.system.diagnostics import cohort_variants, sweep, without
 
 FILES = JSON, MARKDOWN, PAGE = "results.json", "results.md", "report.html"
-MAX_CURVES = 5  # of single systems on a DET plot, beside `mfcc` and `final`
+MAX_CURVES = 7  # of single systems on a DET plot, beside `mfcc` and `final`
 
 
 def make_report(experiment: Experiment, run: Run) -> str:
@@ -42,7 +48,8 @@ def make_report(experiment: Experiment, run: Run) -> str:
         if not out.is_current:
             from phasevox.report.page import as_html
 
-            measured = {name: _measure(experiment, name) for name in experiment.corpus.conditions}
+            combinations = fitted_combinations(experiment)
+            measured = {name: _measure(experiment, name, combinations) for name in experiment.corpus.conditions}
             results = Results(
                 recipe=experiment.recipe,
                 setup=setup.path.name,
@@ -50,7 +57,7 @@ def make_report(experiment: Experiment, run: Run) -> str:
                 cost=SRE08,
                 primary=setup.file.primary,
                 notes=notes,
-                systems=experiment.combinations,
+                systems=combinations,
                 conditions={name: own for name, (own, _) in measured.items()},
                 tables=setup.file.tables,
                 settings=msgspec.to_builtins(settings),
@@ -63,56 +70,82 @@ def make_report(experiment: Experiment, run: Run) -> str:
     return as_text(msgspec.json.decode((directory / JSON).read_bytes(), type=Results))
 
 
-def _measure(experiment: Experiment, condition: str) -> tuple[ConditionResults, dict[str, bytes]]:
-    lists, info = experiment.lists(condition), experiment.corpus.conditions[condition]
-    combinations = experiment.combinations
+def _measure(
+    experiment: Experiment, condition: str, combinations: Mapping[str, Combination]
+) -> tuple[ConditionResults, dict[str, bytes]]:
+    lists, info, final = experiment.lists(condition), experiment.corpus.conditions[condition], combinations[FINAL]
     trials, backend = experiment.backend(condition)
     masks = {name: read_trials(lists / "subsets" / name).find(trials) >= 0 for name in info.subsets}
     masks["all"] = np.ones(len(trials), bool)
     subsets = {name: trials.where(mask) for name, mask in masks.items()}
-    has_speech = backend.gather(lambda group: np.all([raw.has_speech for raw in group.raw.values()], axis=0)) > 0
-    headline = info.headline or "all"
+    headline, has_speech = info.headline or "all", backend.has_speech
+    main, heard = subsets[headline], has_speech[masks[headline]]
 
     def measure(scores: Array, subset: str = headline) -> Metrics:
         return evaluate(subsets[subset], scores[masks[subset]], SRE08, has_speech[masks[subset]])
 
-    parts = [name for name in combinations[FINAL].weights if combinations[name] != combinations[BASELINE]]
-    shown, measured = dict.fromkeys([*parts[:MAX_CURVES], BASELINE, FINAL], np.empty(0)), {}
-    for name in combinations:  # one at a time, since each may be millions of scores
+    outside = [own for name in experiment.setup.outside for own in (name, with_phase(name))]
+    parts = [name for name in final.weights if combinations[name].weights != combinations[BASELINE].weights]
+    shown, measured, llrs = dict.fromkeys([*(outside or parts[:MAX_CURVES]), BASELINE, FINAL], np.empty(0)), {}, {}
+    for name, combination in combinations.items():  # one at a time, since each may be millions of scores
         scores = scores_of(trials, lists / "trials", experiment.scores(condition) / name)
         measured[name] = {subset: measure(scores, subset) for subset in masks}
+        if combination.calibration:
+            llrs[name] = evaluate_llrs(scores[masks[headline]], main.is_target)
         if name in shown:
             shown[name] = scores[masks[headline]]
+    compared, systems = (
+        {name: shown[name] for name in (BASELINE, FINAL)},
+        {n: own[headline] for n, own in measured.items()},
+    )
     phase = {name for name, system in experiment.systems.items() if system.feature.uses_phase}
     results = ConditionResults(
         label=f"{condition} {info.headline}" if info.headline else condition,
-        phase=compare(subsets[headline], shown[BASELINE], shown[FINAL], SRE08, has_speech[masks[headline]]),
-        systems={name: own[headline] for name, own in measured.items()},
+        phase=compare(main, shown[BASELINE], shown[FINAL], SRE08, heard),
+        outside={n: compare(main, shown[n], shown[with_phase(n)], SRE08, heard) for n in experiment.setup.outside},
+        systems=systems,
+        llrs=llrs,
+        without_stream={name: measure(backend.scores(without(final, name))) for name in final.weights},
+        by_duration={
+            span: {name: evaluate(main.where(mask), own[mask], SRE08, heard[mask]) for name, own in compared.items()}
+            for span, mask in by_duration(main, experiment.seconds(condition, main)[1]).items()
+        },
+        by_speaker=by_speaker(
+            main, compared, {n: systems[n].eer for n in compared}, _speakers(experiment, lists, main)
+        ),
         subsets={
             own: {name: measured[name][own] for name in measured} for own in masks if own != "all" or info.headline
         },
-        trials_without_speech=int(np.count_nonzero(~has_speech[masks[headline]])),
-        sweep_tuned_on_test=sweep(backend, combinations[FINAL], phase, measure),
+        trials_without_speech=int(np.count_nonzero(~heard)),
+        sweep_tuned_on_test=sweep(backend, final, phase, measure),
         eer_by_cohort={
             name: {reading: measure(own).eer for reading, own in cohort_variants(backend, combination, trials).items()}
-            for name, combination in combinations.items()
-            if combination.normalisation.follows_fusion and combinations[FINAL].normalisation.follows_fusion
+            for name, combination in experiment.combinations.items()
+            if combination.normalisation.follows_fusion and final.normalisation.follows_fusion and name not in outside
         },
     )
-
     where = f"{results.label} (simulated voices)" if experiment.corpus.simulated else results.label
-    return results, _plots(where, shown, subsets[headline].is_target, results.sweep_tuned_on_test)
+    return results, _plots(where, shown, main.is_target, results)
 
 
-def _plots(where: str, scores: dict[str, Array], is_target: Array, weights: Sweep) -> dict[str, bytes]:
+def _speakers(experiment: Experiment, lists: Path, trials: Trials) -> list[str]:
+    """Of each model."""
+    enrolment = Table(lists / "enroll", "model utterances...")
+    utt2spk = Table(experiment.work / "data/enroll/utt2spk", "utterance speaker")
+    return [utt2spk.get(enrolment[model].split()[0], model) for model in trials.models]
+
+
+def _plots(where: str, scores: dict[str, Array], is_target: Array, results: ConditionResults) -> dict[str, bytes]:
     from phasevox.report import plots
 
     compared = {name: scores[name] for name in (BASELINE, FINAL)}
     figures = {
         "DET curves": plots.det_plot(f"DET: {where}", scores, is_target),
         "Score distributions": plots.distribution_plot(f"Scores: {where}", compared, is_target),
-        "Fusion weights": plots.sweep_plot(f"Tuned on the test: {where}", weights),
+        "Fusion weights": plots.sweep_plot(f"Tuned on the test: {where}", results.sweep_tuned_on_test),
     }
+    if results.llrs:
+        figures["Tippett plot"] = plots.tippett_plot(f"Tippett: {where}", compared, is_target)
     return {name: plots.as_svg(figure) for name, figure in figures.items()}
 
 

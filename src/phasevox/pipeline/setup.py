@@ -3,32 +3,46 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta
 
 from phasevox.errors import InputError, suggestion
 from phasevox.features import AnyFeature
 from phasevox.pipeline.config import find_config, load_config
 from phasevox.pipeline.kaldi_conf import load_feature
+from phasevox.pipeline.outside import Outside, OutsideSystem
 from phasevox.scoring.comparison import Measure
 from phasevox.scoring.fusion import paper_weights
 from phasevox.scoring.normalisation import Normalisation
 from phasevox.settings import Count, Fraction, NonNegative, Settings
+from phasevox.simulation.augmentation import Augmentation
 from phasevox.system.backend import Combination
+from phasevox.system.embedders import EmbedderConfig
 from phasevox.system.gmm import GmmConfig
 from phasevox.system.hmm import HmmConfig
-from phasevox.system.jfa import JfaConfig
+from phasevox.system.map import MapConfig
 from phasevox.system.ubm import UbmConfig
 
 FINAL, BASELINE = "final", "mfcc"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]*")
-RESERVED = {"train", "enroll", "test", "conditions", "audio", "scores", "report"}  # directories of a work directory
-MODEL_TYPES = {"ntt": GmmConfig | HmmConfig, "nist08": JfaConfig}
+AUGMENTED = "_augmented"
+RESERVED = {  # directories of a work directory
+    *("train", "enroll", "test", "dev", f"train{AUGMENTED}", f"enroll{AUGMENTED}", "conditions", "audio"),
+    *("scores", "calibration", "report", "model", "sweep"),
+}
+ModelConfig: TypeAlias = EmbedderConfig | MapConfig | GmmConfig | HmmConfig
+MODEL_TYPES = {"ntt": ModelConfig, "nist08": EmbedderConfig | MapConfig}
+NEEDS_DEVELOPMENT = (
+    "fusing with an outside system needs development speakers that it was not trained on, which only you can "
+    "know; name them with --dev-speakers, --dev-trials or --dev-data"
+)
 
 
 class SystemFiles(Settings, frozen=True):
     features: str
     model: str
-    ubm: str = "conf/ubm.yaml"  # for JFA
+    ubm: str = "conf/ubm.yaml"  # for all but `gmm` and `hmm`
 
 
 class Fusion(Settings, frozen=True):
@@ -58,7 +72,10 @@ class SetupFile(Settings, frozen=True):
     normalisation: Normalisation
     primary: Measure = "eer"  # fixed here, so that no one picks the kindest measure afterwards
     speakers_to_split_genders: Count = 200  # training speakers that each gender needs, to have its own models
-    tables: dict[str, dict[str, str]] = {}  # noqa: RUF012 (msgspec copies it) title → row label → system
+    dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0  # of the background's speakers, to calibrate on
+    augmentation: str | None = None
+    outside: dict[str, Outside] = {}  # noqa: RUF012 (msgspec copies it)
+    tables: dict[str, dict[str, str]] = {}  # noqa: RUF012 title → row label → system
 
 
 @dataclass(frozen=True)
@@ -67,7 +84,7 @@ class System:
     feature_path: Path
     feature: AnyFeature
     model_path: Path
-    model: GmmConfig | HmmConfig | JfaConfig
+    model: ModelConfig
     ubm_path: Path | None
     ubm: UbmConfig | None
 
@@ -79,6 +96,15 @@ class System:
     def model_type(self) -> str:
         return str(self.model.__struct_config__.tag)
 
+    @property
+    def embeds(self) -> bool:
+        """Whether it goes through statistics and train_jfa; the others give each speaker a likelihood."""
+        return isinstance(self.model, EmbedderConfig)
+
+
+def with_phase(outside: str) -> str:
+    return f"{outside}+phase"
+
 
 class Setup:
     """A setup file, and every config that it names, read and checked."""
@@ -87,6 +113,10 @@ class Setup:
         self.path = path
         self.file: SetupFile = load_config(path, SetupFile)
         self.systems = {name: self._system(name, files) for name, files in self.file.systems.items()}
+        self.augmentation = find_config(self.file.augmentation, path) if self.file.augmentation else None
+        if self.augmentation:
+            load_config(self.augmentation, Augmentation)
+        self.outside = {name: OutsideSystem(own, path) for name, own in self.file.outside.items()}
         self._check_names()
         for combination in self.combinations(self.systems).values():
             self._check_normalisation(combination)
@@ -109,22 +139,32 @@ class Setup:
             )
         whole = (name for name in fusions if name != FINAL and built.keys() >= set(fusions[name].systems))
         alone = {name: Combination({name: 1.0}, self.file.normalisation) for name in built}
-        return alone | {name: combination(fusions[name]) for name in whole} | {BASELINE: baseline, FINAL: headline}
+        ours = alone | {name: combination(fusions[name]) for name in whole}
+        phase = {name: weight for name, weight in headline.weights.items() if name not in baseline.weights}
+        for name in self.outside:  # the development trials will weight the two against each other
+            ours[name] = Combination({name: 1.0}, Normalisation())
+            ours[with_phase(name)] = Combination({name: 1.0} | phase, headline.normalisation)
+        return ours | {BASELINE: baseline, FINAL: headline}
 
     def _system(self, name: str, files: SystemFiles) -> System:
         features, model = find_config(files.features, self.path), find_config(files.model, self.path)
-        config = load_config(model, MODEL_TYPES[self.file.recipe])
-        ubm = find_config(files.ubm, self.path) if isinstance(config, JfaConfig) else None
+        config = load_config(model, MODEL_TYPES[self.file.recipe], untyped=self.file.recipe == "nist08")
+        ubm = find_config(files.ubm, self.path) if isinstance(config, EmbedderConfig | MapConfig) else None
         ubm_config = load_config(ubm, UbmConfig) if ubm else None
         return System(name, features, load_feature(features), model, config, ubm, ubm_config)
 
     def _check_names(self) -> None:
         file, features = self.file, dict[str, System]()
-        for name in (*file.systems, *file.fusions, *(system.feature_name for system in self.systems.values())):
+        for name in (
+            *file.systems,
+            *file.fusions,
+            *file.outside,
+            *(system.feature_name for system in self.systems.values()),
+        ):
             if not NAME.fullmatch(name) or name in RESERVED:
                 rule = f"use letters, digits and _.+- but not {', '.join(sorted(RESERVED))}"
                 raise self._refusal(f"'{name}' names a directory, so {rule}")
-        names = [*file.systems, *file.fusions, BASELINE]
+        names = [*file.systems, *file.fusions, *file.outside, *map(with_phase, file.outside), BASELINE]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise self._refusal(f"the name '{repeated[0]}' is taken (`{BASELINE}` is always `{FINAL}` without phase)")
         if FINAL not in file.fusions:
@@ -139,11 +179,12 @@ class Setup:
                 raise self._refusal(f"there is no system '{name}'; {suggestion(name, choices)}")
 
     def _check_normalisation(self, combination: Combination) -> None:
-        normalisation, models = combination.normalisation, {self.systems[name].model for name in combination.weights}
-        if self.file.recipe == "ntt" and normalisation.method == "zt":
-            raise self._refusal("ZT-norm needs the cohort scored against itself, which only nist08 does")
-        if self.file.recipe == "nist08" and normalisation.follows_fusion and len(models) > 1:
-            raise self._refusal(f"`{normalisation.method}` fuses cohorts, so the systems must share one JFA config")
+        normalisation = combination.normalisation
+        systems = [self.systems[name] for name in combination.weights if name in self.systems]
+        if normalisation.method == "zt" and not all(system.embeds for system in systems):
+            raise self._refusal("ZT-norm needs the cohort scored against itself, which gmm, hmm and map do not do")
+        if normalisation.follows_fusion and len({own.model if own.embeds else None for own in systems}) > 1:
+            raise self._refusal(f"`{normalisation.method}` fuses cohorts, so the systems must share one model config")
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")

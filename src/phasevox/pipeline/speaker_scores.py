@@ -69,7 +69,7 @@ def score_speakers(speakers_dir: Path, data_dir: Path, trials: Path, out_dir: Pa
         fields = {
             "model_cohort": np.array([closeness.get(model, np.zeros(len(cohort))) for model in models]),
             "cohort_cohort": np.empty((0, 0)),
-            "model_speaker": positions(models, [] if stored.description.background_cohort else cohort),
+            "model_speaker": positions(models, cohort),
             "cohort_speaker": np.arange(len(cohort)),
         }
         plan.write(out, parts, fields)

@@ -1,17 +1,20 @@
-"""train_speakers: a GMM, or adapted HMMs, for each speaker."""
+"""train_speakers: a GMM, an adapted UBM or adapted HMMs for each speaker."""
 
 import itertools
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
 
 from phasevox.compute import Array
 from phasevox.errors import InputError
+from phasevox.features.transforms import Transform
 from phasevox.io.archive import read_archive, write_archive
+from phasevox.models.gmm import Gmm
 from phasevox.models.gmm_training import Training
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.enrollment import read_models
@@ -29,8 +32,11 @@ from phasevox.pipeline.model_files import (
     write_description,
 )
 from phasevox.pipeline.provenance import Output, stamp
+from phasevox.pipeline.ubm import read_ubm, require_ubm_features, ubm_identity
 from phasevox.system.gmm import GmmConfig, GmmRecogniser
-from phasevox.system.hmm import HmmRecogniser
+from phasevox.system.map import MapConfig, MapRecogniser
+from phasevox.system.trained import Likelihoods
+from phasevox.system.ubm import Ubm
 
 SPEAKERS, COHORT, CLOSENESS = "speakers.ark", "cohort.ark", "closeness.ark"
 BACKGROUND_COHORT = 100  # speakers at most, when the cohort is not the enrolled speakers
@@ -43,9 +49,24 @@ class GmmDescription(Description, tag="GMMs"):
     config: GmmConfig
     features: FeatureKind
 
+    def load(self, matrices: Mapping[str, Array]) -> GmmRecogniser:
+        return GmmRecogniser(self.config)
+
+
+class MapDescription(Description, tag="a GMM-UBM"):
+    config: MapConfig
+    features: FeatureKind
+    transform: Transform
+
+    def load(self, matrices: Mapping[str, Array]) -> MapRecogniser:
+        return MapRecogniser(self.config, Ubm(self.transform, Gmm.from_matrix(matrices["ubm"])))
+
+
+Origin: TypeAlias = GmmDescription | MapDescription | HmmDescription
+
 
 class SpeakersDescription(Description, tag="speaker models"):
-    source: GmmDescription | HmmDescription
+    source: Origin
     models: list[str]  # those without speech too, which have no matrix
     background_cohort: bool
 
@@ -57,9 +78,13 @@ class StoredSpeakers:
         self.directory, self.description = directory, read_description(directory, SpeakersDescription)
 
     @cached_property
-    def recogniser(self) -> GmmRecogniser | HmmRecogniser:
-        source = self.description.source
-        return source.load(self.directory) if isinstance(source, HmmDescription) else GmmRecogniser(source.config)
+    def matrices(self) -> dict[str, Array]:
+        """Of what the speakers were adapted from."""
+        return {} if isinstance(self.description.source, GmmDescription) else read_archive(self.directory / MATRICES)
+
+    @cached_property
+    def recogniser(self) -> Likelihoods:
+        return self.description.source.load(self.matrices)
 
     @cached_property
     def models(self) -> dict[str, Array]:
@@ -111,26 +136,40 @@ class MeasureCloseness(SpeakersTask[Speaker, dict[str, Array]]):
 
 
 def train_speakers(
-    source: GmmConfig | Path, data_dir: Path, out_dir: Path, run: Run, *, models: Path | None, cohort_dir: Path | None
+    config: GmmConfig | MapConfig,
+    data_dir: Path,
+    out_dir: Path,
+    run: Run,
+    *,
+    adapt: Path | None,
+    models: Path | None,
+    cohort_dir: Path | None,
 ) -> None:
-    """source : the settings of GMMs to train, or the directory of HMMs to adapt."""
+    """adapt : the directory of the UBM for a `map` config, or else of HMMs, whose own config then applies."""
     data, cohort_data = FeatureData(data_dir), FeatureData(cohort_dir) if cohort_dir else None
-    inputs = {**data.stamps("enrolment"), "the list of models": stamp(models) if models else ""}
-    if isinstance(source, Path):
-        origin: GmmDescription | HmmDescription = read_description(source, HmmDescription)
-        inputs["the HMMs"] = model_stamp(source)
+    inputs = {**data.stamps("enrolment"), "the list of models": stamp(models)}
+    origin: Origin
+    if isinstance(config, MapConfig):
+        if not adapt:
+            raise InputError("a config of `type: map` needs --adapt, with the directory of a UBM")
+        require_ubm_features(adapt, ubm := read_ubm(adapt), data)
+        origin, inputs["the UBM"] = MapDescription(config, data.kind, ubm.transform), ubm_identity(adapt)
+    elif adapt:
+        origin, inputs["the HMMs"] = read_description(adapt, HmmDescription), model_stamp(adapt)
     else:
-        origin = GmmDescription(source, data.kind)
+        origin = GmmDescription(config, data.kind)
     for own in filter(None, (data, cohort_data)):
-        own.require_kind(origin.features, source if isinstance(source, Path) else data_dir)
+        own.require_kind(origin.features, adapt or data_dir)
     inputs |= cohort_data.stamps("cohort") if cohort_data else {}
     with Output(out_dir, "train_speakers", run, {"model": origin.config}, inputs, (SPEAKERS, DESCRIPTION)) as out:
         if out.is_current:
             return
         speakers = _speakers(data, read_models(data, models))
         write_description(out.staging, SpeakersDescription(origin, [name for name, _ in speakers], bool(cohort_data)))
-        if isinstance(source, Path):
-            shutil.copyfile(source / MATRICES, out.staging / MATRICES)
+        if isinstance(config, MapConfig):
+            write_archive(out.staging / MATRICES, {"ubm": ubm.gmm.as_matrix()})
+        elif adapt:
+            shutil.copyfile(adapt / MATRICES, out.staging / MATRICES)
         enrolled = _enroll(out, TrainSpeakers(out.staging), speakers, SPEAKERS)
         if cohort_data:
             groups = list(cohort_data.spk2utt.items())

@@ -10,7 +10,6 @@ from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.io.archive import Entry
 from phasevox.io.datadir import UNUSABLE, DataDir
-from phasevox.io.dubm import read_dubm
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.feature_data import FeatureData, Utterance, name_silent, scp_stamp
@@ -18,7 +17,7 @@ from phasevox.pipeline.job import Archives, Task
 from phasevox.pipeline.jobs import map_parts
 from phasevox.pipeline.model_files import DESCRIPTION, Description, read_description, write_description
 from phasevox.pipeline.provenance import Output, digest
-from phasevox.pipeline.ubm import UBM_FILE, UbmDescription, ubm_identity, ubm_transform
+from phasevox.pipeline.ubm import read_ubm, require_ubm_features, ubm_identity
 from phasevox.system.ubm import Ubm
 
 
@@ -34,7 +33,7 @@ class AccStats(Task[Utterance, dict[str, str]]):
 
     @cached_property
     def ubm(self) -> Ubm:
-        return Ubm(ubm_transform(self.ubm_directory), read_dubm(self.ubm_directory / UBM_FILE))
+        return read_ubm(self.ubm_directory)
 
     def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
         locations = {}
@@ -46,14 +45,8 @@ class AccStats(Task[Utterance, dict[str, str]]):
 
 
 def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
-    gmm, transform, data = read_dubm(ubm_dir / UBM_FILE), ubm_transform(ubm_dir), FeatureData(data_dir)
-    if (ubm_dir / DESCRIPTION).exists():
-        data.require_kind(read_description(ubm_dir, UbmDescription).features, ubm_dir)
-    if data.kind.dimension * (1 + transform.deltas) != gmm.dimension:
-        raise InputError(
-            f"{data_dir} has {data.kind.dimension} dimensions and {transform.deltas} orders of deltas are added, but "
-            f"{ubm_dir / UBM_FILE} has {gmm.dimension}; give the features that it was trained on, and its delta_opts"
-        )
+    ubm, data = read_ubm(ubm_dir), FeatureData(data_dir)
+    require_ubm_features(ubm_dir, ubm, data)
     identity = ubm_identity(ubm_dir)
     inputs = {"the UBM": identity, **data.stamps("input")}
     with Output(out_dir, "acc_stats", run, {}, inputs, ("stats.scp", "utt2spk", DESCRIPTION)) as out:
@@ -71,7 +64,7 @@ def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
             UNUSABLE: {**data.unusable, **silent},
         }
         write_files(out.staging, {name: format_table(entries) for name, entries in lists.items()})
-        write_description(out.staging, StatsDescription(identity, str(ubm_dir), (gmm.size, 1 + gmm.dimension)))
+        write_description(out.staging, StatsDescription(identity, str(ubm_dir), (ubm.gmm.size, 1 + ubm.gmm.dimension)))
         out.summary = f"{len(locations)} utterances, {len(silent)} left out"
 
 

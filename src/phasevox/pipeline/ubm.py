@@ -6,10 +6,9 @@ from pathlib import Path
 from phasevox.errors import InputError
 from phasevox.features.transforms import Transform
 from phasevox.io.dubm import read_dubm, write_dubm
-from phasevox.io.text import read_lines
+from phasevox.io.text import read_keys, read_lines
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.config import convert
-from phasevox.pipeline.data_tools import read_keys
 from phasevox.pipeline.feature_data import FeatureData, FeatureKind, Utterance, name_silent, with_speech
 from phasevox.pipeline.job import Task
 from phasevox.pipeline.jobs import run_training, training_threads
@@ -50,7 +49,7 @@ class TrainUbm(Task[Utterance, tuple[dict[str, int], list[str]]]):
 
 def train_ubm(config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, only: Path | None = None) -> None:
     data = FeatureData(data_dir)
-    inputs = {**data.stamps("training"), "the list of utterances": stamp(only) if only else ""}
+    inputs = {**data.stamps("training"), "the list of utterances": stamp(only)}
     with Output(out_dir, "train_ubm", run, {"ubm": config}, inputs, (UBM_FILE, DESCRIPTION)) as out:
         if out.is_current:
             return
@@ -77,6 +76,22 @@ def ubm_transform(directory: Path) -> Transform:
     options = dict(re.findall(r"--delta[-_](order|window)=(\S+)", " ".join(line for _, line in read_lines(path))))
     values = {"deltas": options.get("order", 2), "delta_window": options.get("window", 2)}
     return convert(values | {"normalise": "mean", "normalise_first": True}, {(): str(path)}, Transform)
+
+
+def read_ubm(directory: Path) -> Ubm:
+    return Ubm(ubm_transform(directory), read_dubm(directory / UBM_FILE))
+
+
+def require_ubm_features(directory: Path, ubm: Ubm, data: FeatureData) -> None:
+    """Refuse features that the UBM was not trained on."""
+    if (directory / DESCRIPTION).exists():
+        data.require_kind(read_description(directory, UbmDescription).features, directory)
+    if data.kind.dimension * (1 + ubm.transform.deltas) != ubm.gmm.dimension:
+        raise InputError(
+            f"{data.path} has {data.kind.dimension} dimensions and {ubm.transform.deltas} orders of deltas are added, "
+            f"but {directory / UBM_FILE} has {ubm.gmm.dimension}; give the features that it was trained on, and its "
+            "delta_opts"
+        )
 
 
 def ubm_identity(directory: Path) -> str:

@@ -1,4 +1,4 @@
-"""The report's plots: DET curves, score distributions and fusion weights."""
+"""The report's plots: DET curves, score distributions, Tippett plots and fusion weights."""
 
 import io
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from phasevox.scoring.metrics import det_curve
 from phasevox.system.diagnostics import STEPS, Sweep
 
 INK, ORANGE, BLUE = "#222222", "#d55e00", "#0072b2"  # told apart with any colour vision
-OTHERS = ("#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#777777")
+OTHERS = ("#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#777777", "#882255", "#999933")
 TICKS = np.array([0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80])
 MAX_POINTS = 2000
 
@@ -68,6 +68,21 @@ def distribution_plot(title: str, systems: Mapping[str, Array], is_target: Array
         axes.set_ylabel(f"{name}: density")
     rows[0].legend(fontsize=8)
     rows[-1].set_xlabel("score")
+    return figure
+
+
+def tippett_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:
+    """How often each strength of evidence is reached. What lies on the wrong side of 0 misleads."""
+    figure = _figure(5, 5, title, left=0.13, right=0.97, bottom=0.1, top=0.93)
+    axes, shares = figure.subplots(), np.linspace(0, 1, 501)
+    for (name, llrs), colour in zip(systems.items(), (BLUE, ORANGE)):
+        same, other = (np.quantile(llrs[kind], shares) / np.log(10) for kind in (is_target, ~is_target))
+        axes.plot(same, shares, color=colour, label=f"{name}: same speaker, at most this")
+        axes.plot(other, 1 - shares, color=colour, linestyle="--", label=f"{name}: other speaker, at least this")
+    axes.axvline(0, color=INK, linewidth=0.5)
+    axes.set(xlabel="log₁₀ likelihood ratio", ylabel="share of trials", ylim=(0, 1.25), yticks=shares[::100])
+    axes.grid(linewidth=0.3)
+    axes.legend(loc="upper center", fontsize=8)
     return figure
 
 

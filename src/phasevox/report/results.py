@@ -5,19 +5,27 @@ from typing import Any
 from msgspec import Struct
 
 from phasevox.scoring.comparison import Comparison, Measure
+from phasevox.scoring.llr_metrics import LlrMetrics
 from phasevox.scoring.metrics import Cost, Metrics
 from phasevox.system.backend import Combination
+from phasevox.system.breakdown import SpeakerResults
 from phasevox.system.diagnostics import Sweep
 
 SIMULATED = "These are simulated voices: the figures show that the pipeline works, and nothing about real speech."
 
 
-class ConditionInfo(Struct):
+class ConditionInfo(Struct, omit_defaults=True):
     subsets: list[str]
     headline: str | None  # the subset that the main tables show, if not all the trials
+    crosses_equipment: bool = False  # every target trial is known to change both session and device
 
 
-class CorpusInfo(Struct):
+class DevelopmentInfo(Struct):
+    speakers: int
+    named: bool  # by the user
+
+
+class CorpusInfo(Struct, omit_defaults=True):
     title: str
     simulated: bool
     notes: list[str]
@@ -26,12 +34,18 @@ class CorpusInfo(Struct):
     training_speakers: dict[str, int]  # by gender; empty where genders cannot be kept apart
     has_transcripts: bool
     models_are_speakers: bool  # False where a speaker has several models, which then cannot be the cohort
+    development: DevelopmentInfo | None = None  # with it, scores are calibrated
 
 
 class ConditionResults(Struct):
     label: str
     phase: Comparison  # from `mfcc` to `final`
+    outside: dict[str, Comparison]  # from each outside system to the same with phase
     systems: dict[str, Metrics]  # on the headline trials
+    llrs: dict[str, LlrMetrics]  # empty unless the scores are calibrated
+    without_stream: dict[str, Metrics]  # `final` less one of its systems
+    by_duration: dict[str, dict[str, Metrics]]  # of the test's speech
+    by_speaker: dict[str, SpeakerResults]
     subsets: dict[str, dict[str, Metrics]]
     trials_without_speech: int
     sweep_tuned_on_test: Sweep

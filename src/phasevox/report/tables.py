@@ -1,124 +1,106 @@
-"""The report's tables and sentences, shared by the terminal, results.md and report.html."""
+"""The report's sentences and tables, shared by the terminal, results.md and report.html."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Iterator, Mapping
 
 from phasevox.report import verdict
+from phasevox.report.paper_tables import paper_tables
 from phasevox.report.results import SIMULATED, Results
+from phasevox.report.table import Table, eer_and_dcf, percent
 from phasevox.scoring.metrics import Metrics
 from phasevox.system.backend import Combination
 
-EQUIPMENT = ", but the gain may be the equipment's, since target trials are not known to cross devices"
-TUNED = "Tuned on the test: the best of these is no fair estimate."
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    caption: str = ""
+COMPARED = ("mfcc", "final")
+MAX_SPEAKERS = 200  # results.json has them all
 
 
 def summary(results: Results) -> list[str]:
-    """The sentences that open the report: `final` against `mfcc` in each condition."""
-    lines = [
-        f"{own.label}: {verdict.verdict('phase', own.phase, results.primary, if_it_helped=EQUIPMENT)}"
-        for own in results.conditions.values()
-    ]
-    return [SIMULATED, *lines] if results.corpus.simulated else lines
+    """The opening sentences: `final` against `mfcc`, then each outside system against itself with phase."""
+    ours, outside = [], []
+    for name, own in results.conditions.items():
+        caveat = "" if results.corpus.conditions[name].crosses_equipment else verdict.EQUIPMENT
+        ours.append(f"{own.label}: {verdict.verdict('phase', own.phase, results.primary, caveat=caveat)}")
+        for system, comparison in own.outside.items():
+            sentence = verdict.verdict(f"adding phase to {system}", comparison, results.primary, caveat=caveat)
+            outside.append(f"{own.label}: {sentence}")
+    return [SIMULATED] * results.corpus.simulated + ours + outside
 
 
 def tables(results: Results) -> list[Table]:
-    chosen = _by_condition(results) if results.recipe == "ntt" else _eer_and_dcf(results)
-    return [_phase(results), *chosen, *_sweeps(results), *_subsets(results), _trials(results), _systems(results)]
-
-
-def _phase(results: Results) -> Table:
-    rows = [[f"{c.label}: {row[0]}", *row[1:]] for c in results.conditions.values() for row in verdict.rows(c.phase)]
-    caption = "Lower is better. The intervals come from a paired bootstrap over speakers."
-    return Table("What phase changes", ["measure", "mfcc", "final", *verdict.HEADER[3:]], rows, caption)
-
-
-def _by_condition(results: Results) -> Iterator[Table]:
-    """The 2009 paper's shape: a row for each system and a column for each condition, then the average."""
-    conditions, baseline = list(results.conditions.values()), next(iter(results.systems))
-    averaged = len(conditions) > 1
-    labels = [condition.label for condition in conditions] + (["average"] if averaged else [])
-
-    def table(title: str, error: Callable[[Metrics], float], cell: Callable[[float], str], caption: str = "") -> Table:
-        errors = {name: [error(condition.systems[name]) for condition in conditions] for name in results.systems}
-        base, rows = fmean(errors[baseline]), []
-        for name, own in errors.items():
-            reduction = f"{1 - fmean(own) / base:.1%}" if base and name != baseline else ""
-            rows.append([name, *map(cell, [*own, fmean(own)] if averaged else own), reduction])
-        header = ["system", *labels, "error reduction"]
-        return Table(title, header, rows, f"Error reduction is relative to {baseline}. {caption}".strip())
-
-    if all(condition.systems["final"].identification_error is not None for condition in conditions):
-        yield table(
-            "Table 1. Identification rate (%)", lambda m: m.identification_error or 0, lambda e: f"{100 * (1 - e):.1f}"
-        )
-    yield table("Table 2. Equal error rate (%)", lambda m: m.eer, _percent)
-    yield table("Normalised minimum DCF", lambda m: m.min_dcf, "{:.3f}".format, _cost(results))
-    if variants := conditions[0].eer_by_cohort:
-        readings = list(variants["final"])
-        rows = [
-            [name, *(_percent(fmean(c.eer_by_cohort[name][r] for c in conditions)) for r in readings)]
-            for name in variants
-        ]
-        caption = (
-            "Score files use the setup's cohort. The best others for each test flatter a closed set, since an "
-            "impostor's own model is among them. The last column leaves it out; that needs the labels, so it is "
-            "only a diagnostic."
-        )
-        yield Table(f"EER (%) by cohort{', averaged' if averaged else ''}", ["system", *readings], rows, caption)
-
-
-def _eer_and_dcf(results: Results) -> Iterator[Table]:
-    """The 2012 paper's shape: EER and raw DCF under each condition."""
-    every = {"Systems": {name: name for name in results.systems}}
-    for title, rows in (every | results.tables).items():
-        cells = {label: [c.systems[name] for c in results.conditions.values()] for label, name in rows.items()}
-        yield _verification_table(title, "system", cells, results, _cost(results) if title in every else "")
-
-
-def _verification_table(
-    title: str, what: str, rows: Mapping[str, list[Metrics]], results: Results, caption: str
-) -> Table:
-    header = [f"{c.label} {measure}" for c in results.conditions.values() for measure in ("EER %", "raw DCF")]
-    cells = [[label, *(cell for metrics in own for cell in _pair(metrics))] for label, own in rows.items()]
-    return Table(title, [what, *header], cells, caption)
-
-
-def _sweeps(results: Results) -> Iterator[Table]:
-    sweeps = [condition.sweep_tuned_on_test for condition in results.conditions.values()]
-    title = f"{'Table 3. ' if results.recipe == 'nist08' else ''}Fusion weights: {sweeps[0].formula}"
-    if results.recipe == "nist08" and sweeps[0].points[0].beta is None:
-        rows = {f"{points[0].alpha:.1f}": [p.metrics for p in points] for points in zip(*(s.points for s in sweeps))}
-        yield _verification_table(title, "α", rows, results, TUNED)
-        return
-    best = []
-    for condition, sweep in zip(results.conditions.values(), sweeps):
-        point = min(sweep.points, key=lambda point: (point.metrics.identification_error or 0, point.metrics.eer))
-        weights = f"α = {point.alpha:.1f}" + ("" if point.beta is None else f", β = {point.beta:.1f}")
-        error = point.metrics.identification_error
-        best.append(
-            [condition.label, weights, "" if error is None else f"{100 * (1 - error):.1f}", _percent(point.metrics.eer)]
-        )
-    yield Table(title, ["condition", "best weights", "identification %", "EER %"], best, TUNED)
-
-
-def _subsets(results: Results) -> Iterator[Table]:
-    rows = [
-        [f"{name} {subset}", str(own["final"].num_targets), *_pair(own["mfcc"]), *_pair(own["final"])]
-        for name, condition in results.conditions.items()
-        for subset, own in condition.subsets.items()
+    conditions = results.conditions
+    subsets = {f"{name} {subset}": own for name in conditions for subset, own in conditions[name].subsets.items()}
+    durations = {f"{c.label}, {span}": own for c in conditions.values() for span, own in c.by_duration.items()}
+    every = [
+        *_changes(results),
+        *paper_tables(results),
+        _llrs(results),
+        _streams(results),
+        _parts("Subsets of the trials", subsets, "Female and male go by the model's speaker."),
+        _parts("By duration", durations, "The tests in thirds, by their seconds of speech."),
+        _speakers(results),
+        _trials(results),
+        _systems(results),
     ]
-    if rows:
-        header = ["trials", "targets", "mfcc EER %", "mfcc raw DCF", "final EER %", "final raw DCF"]
-        yield Table("Subsets of the trials", header, rows, "Female and male go by the model's speaker.")
+    return [table for table in every if table.rows]
+
+
+def _changes(results: Results) -> Iterator[Table]:
+    conditions, caption = (
+        results.conditions.values(),
+        "Lower is better. The intervals come from a paired bootstrap over speakers.",
+    )
+    rows = [[f"{c.label}: {row[0]}", *row[1:]] for c in conditions for row in verdict.rows(c.phase)]
+    yield Table("What phase changes", ["measure", *COMPARED, *verdict.HEADER[3:]], rows, caption)
+    for name in next(iter(conditions)).outside:
+        rows = [[f"{c.label}: {row[0]}", *row[1:]] for c in conditions for row in verdict.rows(c.outside[name])]
+        yield Table(f"What phase adds to {name}", ["measure", name, f"{name}+phase", *verdict.HEADER[3:]], rows)
+
+
+def _llrs(results: Results) -> Table:
+    rows = [
+        [f"{c.label}: {name}", *(f"{own:.3f}" for own in (m.cllr, m.min_cllr, m.actual_dcf, c.systems[name].min_dcf))]
+        for c in results.conditions.values()
+        for name, m in c.llrs.items()
+        if name not in results.systems["final"].weights
+    ]
+    caption = "Scores are natural logarithms of likelihood ratios. What exceeds each minimum is lost to calibration."
+    return Table("Calibration", ["system", "Cllr", "minCllr", "actual DCF", "minDCF"], rows, caption)
+
+
+def _streams(results: Results) -> Table:
+    rows = []
+    for condition in results.conditions.values():
+        final = condition.systems["final"]
+        measure = results.primary if getattr(final, results.primary) is not None else "eer"
+        for name, without in condition.without_stream.items():
+            alone, less = getattr(condition.systems[name], measure), getattr(without, measure)
+            cells = verdict.value(measure, alone), verdict.value(measure, less)
+            change = verdict.points(measure, getattr(final, measure) - less)
+            rows.append([f"{condition.label}: {name}", verdict.NAMES[measure], *cells, change])
+    header = ["stream", "measure", "alone", "final without it", "change on adding it"]
+    return Table(
+        "What each stream adds", header, rows, "The other streams keep their weights. Small changes are noise."
+    )
+
+
+def _parts(title: str, parts: Mapping[str, Mapping[str, Metrics]], caption: str) -> Table:
+    rows = [
+        [label, str(own["final"].num_targets), *(cell for name in COMPARED for cell in eer_and_dcf(own[name]))]
+        for label, own in parts.items()
+    ]
+    header = [f"{name} {measure}" for name in COMPARED for measure in ("EER %", "raw DCF")]
+    return Table(title, ["trials", "targets", *header], rows, caption)
+
+
+def _speakers(results: Results) -> Table:
+    speakers = {f"{c.label}: {name}": own for c in results.conditions.values() for name, own in c.by_speaker.items()}
+    hardest = sorted(speakers.items(), key=lambda item: -sum(vars(item[1].systems["final"]).values()))
+    rows = [
+        [label, str(own.targets), *(percent(rate) for name in COMPARED for rate in vars(own.systems[name]).values())]
+        for label, own in hardest[:MAX_SPEAKERS]
+    ]
+    header = [f"{name} {error} %" for name in COMPARED for error in ("miss", "false alarm")]
+    caption = "The hardest first, at each system's EER threshold; results.json has every speaker."
+    return Table("By speaker", ["speaker", "targets", *header], rows, caption, terminal_rows=5)
 
 
 def _trials(results: Results) -> Table:
@@ -135,26 +117,9 @@ def _trials(results: Results) -> Table:
 
 def _systems(results: Results) -> Table:
     def described(own: Combination) -> str:
-        return " + ".join(f"{weight:.3g}·{name}" if weight != 1 else name for name, weight in own.weights.items())
+        return " + ".join(f"{weight:.2g}·{name}" if weight != 1 else name for name, weight in own.weights.items())
 
     fused = {name: own for name, own in results.systems.items() if list(own.weights) != [name]}
     rows = [[name, described(own), own.normalisation.method] for name, own in fused.items()]
-    return Table(
-        "Fusions", ["system", "made of", "normalisation"], rows, "The weights are the setup's, not fitted here."
-    )
-
-
-def _cost(results: Results) -> str:
-    cost = results.cost
-    return (
-        f"DCF: Ptarget {cost.p_target:g}, Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g}; "
-        f"normalised is raw divided by {cost.without_listening:g}."
-    )
-
-
-def _pair(metrics: Metrics) -> tuple[str, str]:
-    return _percent(metrics.eer), f"{metrics.min_dcf_raw:.4f}"
-
-
-def _percent(fraction: float) -> str:
-    return f"{100 * fraction:.2f}"
+    origin = "fitted on the development speakers" if results.corpus.development else "the setup's, not fitted here"
+    return Table("Fusions", ["system", "made of", "normalisation"], rows, f"The weights are {origin}.")

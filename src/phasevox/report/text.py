@@ -4,50 +4,45 @@ import re
 import textwrap
 
 from phasevox.report.results import Results
-from phasevox.report.tables import Table, summary, tables
+from phasevox.report.table import Table, aligned
+from phasevox.report.tables import summary, tables
 
 WIDTH = 100
 
 
 def as_text(results: Results) -> str:
     """The opening sentences come last, where a terminal leaves them in view."""
-
-    def block(table: Table) -> str:
-        rows = ["  " + "   ".join(row).rstrip() for row in aligned([table.header, *table.rows])]
-        return "\n".join(
-            [table.title, *rows, *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  ")]
-        )
-
     notes = [textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  ") for note in results.notes]
     blocks = [
         results.title,
-        *map(block, tables(results)),
+        *map(text_table, tables(results)),
         "\n".join(notes),
         "\n".join(textwrap.fill(line, WIDTH) for line in summary(results)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def as_markdown(results: Results) -> str:
-    def block(table: Table) -> str:
-        header, *rows = aligned([list(map(_escaped, row)) for row in (table.header, *table.rows)])
-        rule = ["-" * len(header[0]), *(":".rjust(len(cell), "-") for cell in header[1:])]
-        lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-        return "\n\n".join(filter(None, [f"## {_escaped(table.title)}", lines, _escaped(table.caption)]))
+def text_table(table: Table) -> str:
+    rows = ["  " + "   ".join(row).rstrip() for row in aligned([table.header, *table.rows[: table.terminal_rows]])]
+    return "\n".join(
+        [table.title, *rows, *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  ")]
+    )
 
+
+def as_markdown(results: Results) -> str:
     def bullets(lines: list[str]) -> str:
         return "\n".join(f"- {_escaped(line)}" for line in lines)
 
     notes = ["## Notes", bullets(results.notes)] if results.notes else []
-    return (
-        "\n\n".join([f"# {_escaped(results.title)}", bullets(summary(results)), *map(block, tables(results)), *notes])
-        + "\n"
-    )
+    blocks = [f"# {_escaped(results.title)}", bullets(summary(results)), *map(markdown_table, tables(results)), *notes]
+    return "\n\n".join(blocks) + "\n"
 
 
-def aligned(rows: list[list[str]]) -> list[list[str]]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows))
-    return [[label.ljust(first), *map(str.rjust, cells, widths)] for label, *cells in rows]
+def markdown_table(table: Table) -> str:
+    header, *rows = aligned([list(map(_escaped, row)) for row in (table.header, *table.rows)])
+    rule = ["-" * len(header[0]), *(":".rjust(len(cell), "-") for cell in header[1:])]
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return "\n\n".join(filter(None, [f"## {_escaped(table.title)}", lines, _escaped(table.caption)]))
 
 
 def _escaped(text: str) -> str:

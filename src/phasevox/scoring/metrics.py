@@ -25,6 +25,11 @@ class Cost:
         return np.asarray(self.c_miss * self.p_target * miss + self.c_fa * (1 - self.p_target) * false_alarm)
 
     @property
+    def threshold(self) -> float:
+        """The log-likelihood ratio from which accepting costs less than rejecting."""
+        return float(np.log(self.of(0, 1) / self.of(1, 0)))
+
+    @property
     def without_listening(self) -> float:
         """The cost of always saying yes or always no, whichever is less: what normalises the DCF."""
         return float(min(self.of(1, 0), self.of(0, 1)))

@@ -1,4 +1,4 @@
-"""From several systems' raw scores to one normalised, fused score."""
+"""From several systems' raw scores to one normalised, fused and perhaps calibrated score."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.scoring.calibration import Calibration, fit_fusion
 from phasevox.scoring.fusion import fuse_raw, weighted_sum
 from phasevox.scoring.normalisation import Normalisation, RawScores
 
@@ -16,6 +17,7 @@ class Combination:
 
     weights: Mapping[str, float]
     normalisation: Normalisation
+    calibration: Calibration | None = None  # with one, the scores are log-likelihood ratios
 
 
 @dataclass
@@ -26,26 +28,57 @@ class Group:
     trials: Array  # where those pairs are in the whole list
     _normalised: dict[tuple[str, Normalisation], Array] = field(default_factory=dict)
 
-    def scores(self, combination: Combination) -> Array:
-        normalisation = combination.normalisation
+    def scores(self, weights: Mapping[str, float], normalisation: Normalisation) -> Array:
         if normalisation.follows_fusion:
-            return normalisation.apply(self.fused(combination))
+            total = sum(weights.values())  # a fitted weight may be negative, which would turn the cohort's order round
+            return total * normalisation.apply(self.fused({name: own / total for name, own in weights.items()}))
         # Keep just the latest: a sweep asks for the same ones many times.
-        keys = [(name, normalisation) for name in combination.weights]
+        keys = [(name, normalisation) for name in weights]
         self._normalised = {key: self._normalised[key] for key in keys if key in self._normalised}
         self._normalised |= {key: normalisation.apply(self.raw[key[0]]) for key in keys if key not in self._normalised}
-        return weighted_sum([self._normalised[key] for key in keys], list(combination.weights.values()))
+        return weighted_sum([self._normalised[key] for key in keys], list(weights.values()))
 
-    def fused(self, combination: Combination) -> RawScores:
-        return fuse_raw([self.raw[name] for name in combination.weights], list(combination.weights.values()))
+    def fused(self, weights: Mapping[str, float]) -> RawScores:
+        return fuse_raw([self.raw[name] for name in weights], list(weights.values()))
 
 
 @dataclass(frozen=True)
 class Backend:
     groups: Sequence[Group]
+    reliabilities: Array | None = None  # of each trial, which calibration needs
+    outside: Mapping[str, Array] = field(default_factory=dict)  # other programs' scores, which are taken as they are
 
     def scores(self, combination: Combination) -> Array:
-        return self.gather(lambda group: group.scores(combination))
+        ours = {name: weight for name, weight in combination.weights.items() if name not in self.outside}
+        parts = [weight * self.outside[name] for name, weight in combination.weights.items() if name in self.outside]
+        if any(ours.values()):
+            parts.append(self.gather(lambda group: group.scores(ours, combination.normalisation)))
+        scores = sum(parts[1:], parts[0])
+        if combination.calibration is None or self.reliabilities is None:
+            return scores
+        return combination.calibration.apply(scores, self.reliabilities)
+
+    def calibrated(self, combination: Combination, is_target: Array, speakers: int) -> Combination:
+        """The combination with weights and a calibration fitted to these trials, which are for development."""
+        weights, normalisation = combination.weights, combination.normalisation
+        ours = {name: weight for name, weight in weights.items() if name not in self.outside}
+        is_outside = len(ours) < len(weights)
+        if is_outside or normalisation.follows_fusion:  # ours then count as one system
+            terms = [{name: 1.0} for name in weights if name in self.outside] + [ours] * bool(ours)
+        else:
+            terms = [{name: 1.0} for name in weights]
+        assert self.reliabilities is not None
+        heard = self.reliabilities > 0
+        systems = [self.scores(Combination(term, normalisation))[heard] for term in terms]
+        if is_outside:  # without durations, so that any gain over the outside system is that of ours
+            fitted, calibration = fit_fusion(systems, is_target[heard])
+        else:
+            configured = list(weights.values()) if terms[1:] else None
+            fitted, calibration = fit_fusion(
+                systems, is_target[heard], self.reliabilities[heard], configured=configured, speakers=speakers
+            )
+        weights = {name: weight * own for weight, term in zip(fitted, terms) for name, own in term.items()}
+        return Combination(weights, normalisation, calibration)
 
     def gather(self, per_pair: Callable[[Group], Array]) -> Array:
         """One value for each trial of the whole list."""
@@ -53,3 +86,7 @@ class Backend:
         for group in self.groups:
             values[group.trials] = per_pair(group)
         return values
+
+    @property
+    def has_speech(self) -> Array:
+        return self.gather(lambda group: np.all([raw.has_speech for raw in group.raw.values()], axis=0)) > 0

@@ -13,6 +13,7 @@ from phasevox.scoring.normalisation import NO_EVIDENCE, Normalisation, best_othe
 from phasevox.scoring.trials import Trials
 from phasevox.system.backend import Backend, Combination, Group
 
+OPEN_SET = "impostor's model left out"
 STEPS = [step / 10 for step in range(11)]
 
 
@@ -36,7 +37,7 @@ def sweep(backend: Backend, final: Combination, phase: set[str], measure: Callab
     names = list(final.weights)
 
     def point(alpha: float, beta: float | None, weights: list[float]) -> SweepPoint:
-        scores = backend.scores(Combination(dict(zip(names, weights)), final.normalisation))
+        scores = backend.scores(dataclasses.replace(final, weights=dict(zip(names, weights))))
         return SweepPoint(alpha, beta, measure(scores))
 
     if len(names) == 2:
@@ -44,7 +45,7 @@ def sweep(backend: Backend, final: Combination, phase: set[str], measure: Callab
     if len(names) == 3:
         points = [point(alpha, beta, paper_weights(alpha, beta)) for beta in STEPS for alpha in STEPS]
         return Sweep("(1−β)·{} + β·((1−α)·{} + α·{})".format(*names), points)
-    share = sum(final.weights[name] for name in names if name in phase)
+    share = sum(abs(final.weights[name]) for name in names if name in phase)
     shares = [
         [w * (a / share if name in phase else (1 - a) / (1 - share)) for name, w in final.weights.items()]
         for a in STEPS
@@ -52,16 +53,23 @@ def sweep(backend: Backend, final: Combination, phase: set[str], measure: Callab
     return Sweep("(1−α)·magnitude + α·phase", [point(alpha, None, own) for alpha, own in zip(STEPS, shares)])
 
 
+def without(combination: Combination, system: str) -> Combination:
+    """The others fill its place, in the proportions that they had."""
+    rest = {name: weight for name, weight in combination.weights.items() if name != system}
+    total = sum(map(abs, rest.values()))
+    return dataclasses.replace(combination, weights={name: weight / total for name, weight in rest.items()})
+
+
 def cohort_variants(backend: Backend, combination: Combination, trials: Trials) -> dict[str, Array]:
     """The scores under each reading of the 2009 paper's cohort."""
     size = combination.normalisation.size
 
     def with_method(normalisation: Normalisation) -> Array:
-        return backend.scores(dataclasses.replace(combination, normalisation=normalisation))
+        return backend.scores(Combination(combination.weights, normalisation))
 
     def open_set(group: Group) -> Array:
         # An impostor's own model is usually its best rival, but a real impostor is not enrolled.
-        raw, is_target = group.fused(combination), trials.is_target[group.trials]
+        raw, is_target = group.fused(combination.weights), trials.is_target[group.trials]
         speaker = np.full(len(raw.pairs.tests), -1.0)
         speaker[raw.pairs.test[is_target]] = raw.model_speaker[raw.pairs.model[is_target]]
         return np.where(raw.has_speech, raw.scores - best_others(raw, size, also_without=speaker), NO_EVIDENCE)
@@ -69,5 +77,5 @@ def cohort_variants(backend: Backend, combination: Combination, trials: Trials) 
     return {
         "best others for each test": with_method(Normalisation("cohort", size)),
         "fixed for each model": with_method(Normalisation("fixed_cohort", size)),
-        "impostor's model left out": backend.gather(open_set),
+        OPEN_SET: backend.gather(open_set),
     }

@@ -1,7 +1,6 @@
 """The 2012 paper's recogniser. Speakers and tests become supervectors, and a score is their dot product."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from phasevox.compute import Array
 from phasevox.models.gmm_training import Training
 from phasevox.models.jfa import Jfa
 from phasevox.models.jfa_training import JfaTraining, Speaker, Speakers, batches, train_jfa
+from phasevox.models.subspace import Subspace
 from phasevox.settings import Count
 
 
@@ -26,6 +26,20 @@ class JfaRecogniser:
     def train(cls, config: JfaConfig, speakers: Speakers, deviations: Array, training: Training) -> "JfaRecogniser":
         return cls(train_jfa(speakers, deviations, config, training), deviations)
 
+    @classmethod
+    def load(cls, config: JfaConfig, matrices: Mapping[str, Array]) -> "JfaRecogniser":
+        voices, channels = (Subspace(matrices[name], len(matrices["deviations"])) for name in "VU")
+        return cls(Jfa(voices, channels, matrices["D"]), matrices["deviations"])
+
+    @property
+    def matrices(self) -> dict[str, Array]:
+        jfa = self.jfa
+        return {"V": jfa.voices.basis, "U": jfa.channels.basis, "D": jfa.residual, "deviations": self.deviations}
+
+    @property
+    def ranks(self) -> dict[str, int]:
+        return {"speaker_rank": self.jfa.voices.rank, "channel_rank": self.jfa.channels.rank}
+
     def enroll(self, speakers: Iterable[Speaker]) -> Array:
         """(speakers, C·D), from the statistics of each one's recordings."""
         return np.vstack([self.jfa.speaker_offsets(batch) for batch in batches(speakers, self.deviations)])
@@ -34,14 +48,3 @@ class JfaRecogniser:
         """(recordings, C·D)."""
         alone = batches(([recording] for recording in recordings), self.deviations)
         return np.vstack([self.jfa.compensated(batch.counts, batch.first) for batch in alone])
-
-
-def choose_cohort(recordings: Sequence[int], size: int, seed: int) -> list[tuple[int, int]]:
-    """(speaker, recording) pairs, spread as evenly over speakers as their numbers of `recordings` allow."""
-    rng = np.random.default_rng(seed)
-    shuffled = [
-        [(int(speaker), int(recording)) for recording in rng.permutation(recordings[speaker])[:size]]
-        for speaker in rng.permutation(len(recordings))
-    ]
-    in_turn = (pair for turn in itertools.zip_longest(*shuffled) for pair in turn if pair)
-    return sorted(itertools.islice(in_turn, size))

@@ -85,7 +85,8 @@ def read_background(release: Release) -> tuple[list[Clip], list[str], list[str]]
         elif not (audio := release.audio(side.corpus, base, side.side)):
             left_out[f"of {side.corpus} whose audio is absent"] += 1
         else:
-            clips[audio] = Clip(f"{side.speaker}-{side.corpus}-{base}_{side.side.upper()}", side.speaker, audio, gender)
+            key = f"{side.speaker}-{side.corpus}-{base}_{side.side.upper()}"
+            clips[audio] = Clip(key, side.speaker, audio, gender, session=key)
             corpora[clips[audio].id] = side.corpus
     counts = Counter(corpora[clip.id] for clip in clips.values())
     if not counts:

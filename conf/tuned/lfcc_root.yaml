@@ -1,0 +1,4 @@
+base: ../lfcc.yaml
+num_mel_bins: 36
+num_ceps: 26
+root: 0.1

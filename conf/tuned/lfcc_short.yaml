@@ -1,0 +1,4 @@
+base: ../lfcc.yaml
+window_samples: 160
+num_mel_bins: 28
+num_ceps: 22

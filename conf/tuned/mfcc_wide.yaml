@@ -1,0 +1,4 @@
+base: ../lfcc.yaml
+frequency_scale: mel
+num_mel_bins: 32
+num_ceps: 24

@@ -1,0 +1,4 @@
+base: ../relative_phase_synchronous.yaml
+sample_rate: 8000
+dft_samples: 128
+window_samples: 100

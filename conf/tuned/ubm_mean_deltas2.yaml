@@ -1,0 +1,2 @@
+base: ubm_mean.yaml
+transform: {deltas: 2}

@@ -1,0 +1,2 @@
+base: ubm_mean.yaml
+transform: {normalise: mean_variance}

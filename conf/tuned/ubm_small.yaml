@@ -1,0 +1,2 @@
+base: ubm.yaml
+components: 256

@@ -1,0 +1,2 @@
+base: ubm.yaml
+transform: {normalise: warp, normalise_frames: 300}

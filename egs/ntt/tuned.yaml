@@ -1,0 +1,23 @@
+# The best that we could build for wide-band speech: streams whose errors differ, each with eigenchannels.
+recipe: ntt
+
+systems:
+  mfcc_plain: {features: conf/tuned/mfcc_wide.yaml, ubm: conf/tuned/ubm.yaml, model: conf/eigenchannel.yaml}
+  mfcc_mean: {features: conf/tuned/mfcc_wide.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
+  lfcc_mean: {features: conf/lfcc.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
+  lfcc_plain: {features: conf/lfcc.yaml, ubm: conf/tuned/ubm.yaml, model: conf/eigenchannel.yaml}
+  lfcc_root: {features: conf/tuned/lfcc_root.yaml, ubm: conf/tuned/ubm_scaled.yaml, model: conf/eigenchannel.yaml}
+  lfcc_short: {features: conf/tuned/lfcc_short.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
+  low_band: {features: conf/tuned/low_band.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
+  relative_phase: {features: conf/relative_phase_synchronous.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
+
+# Development speakers, where the background can spare them, adjust these weights and calibrate the sum.
+fusions:
+  final:
+    systems: [mfcc_plain, mfcc_mean, lfcc_mean, lfcc_plain, lfcc_root, lfcc_short, low_band, relative_phase]
+    weights: [2, 1, 1, 0.3, 0.5, 0.5, 0.5, 0.5]
+
+normalisation: {method: adaptive_s, size: 150}
+augmentation: conf/augmentation.yaml
+dev_share: 0.2
+primary: identification_error

@@ -1,0 +1,52 @@
+"""What `import phasevox` offers. The commands that enrol, verify and identify use it too."""
+
+from phasevox.api.archives import read_ark, read_scp, write_ark
+from phasevox.api.audio import extract, load_feature, read_audio
+from phasevox.api.evaluation import det_curve, evaluate, evaluate_llrs
+from phasevox.api.models import adapt_gmm, statistics, train_embedder, train_gmm
+from phasevox.api.speakers import Enrolled, Identification, Model, Speakers, Verification
+from phasevox.errors import InputError
+from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase
+from phasevox.features.framing import Grid
+from phasevox.features.transforms import Transform
+from phasevox.features.vad import Vad
+from phasevox.models.gmm import Gmm
+from phasevox.models.plda import Plda
+from phasevox.scoring.llr_metrics import LlrMetrics
+from phasevox.scoring.metrics import Cost, Metrics
+from phasevox.system.speech import Speech
+
+__all__ = [
+    "Cost",
+    "DeltaPhase",
+    "Enrolled",
+    "Gmm",
+    "Grid",
+    "GroupDelay",
+    "Identification",
+    "InputError",
+    "LlrMetrics",
+    "Metrics",
+    "Mfcc",
+    "Model",
+    "Plda",
+    "RelativePhase",
+    "Speakers",
+    "Speech",
+    "Transform",
+    "Vad",
+    "Verification",
+    "adapt_gmm",
+    "det_curve",
+    "evaluate",
+    "evaluate_llrs",
+    "extract",
+    "load_feature",
+    "read_ark",
+    "read_audio",
+    "read_scp",
+    "statistics",
+    "train_embedder",
+    "train_gmm",
+    "write_ark",
+]

@@ -1,0 +1,81 @@
+"""LDA and two-covariance PLDA, for i-vectors or any other embeddings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasevox.compute import Array, unit_rows
+
+TOTAL_SHARE = 0.1  # of the total covariance in LDA's denominator, which tames directions that few recordings span
+ITERATIONS = 10
+
+
+@dataclass(frozen=True)
+class Plda:
+    """After `projected`, a speaker's mean is N(0, diag(between)), and their vectors scatter about it as N(0, I)."""
+
+    centre: Array  # (R,)
+    lda: Array  # (R, L)
+    mean: Array  # (L,)
+    whitening: Array  # (L, L)
+    between: Array  # (L,)
+
+    @classmethod
+    def train(cls, speakers: Sequence[Array], dimension: int) -> "Plda":
+        """speakers : each one's (recordings, R) vectors. LDA keeps at most one dimension fewer than there are."""
+        units = [unit_rows(own.astype(np.float64)) for own in speakers]
+        centre, within, between = _covariances(units)
+        lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, : min(dimension, len(speakers) - 1)]
+        mean, within, between = two_covariances([unit_rows((own - centre) @ lda) for own in units])
+        return cls(centre, lda, mean, *_diagonalise(within, between))
+
+    def projected(self, vectors: Array) -> Array:
+        return (unit_rows((unit_rows(vectors) - self.centre) @ self.lda) - self.mean) @ self.whitening
+
+    def enroll(self, vectors: Array) -> Array:
+        """A speaker's row, whose dot product with a test's is ln p(t | speaker) − ln p(t).
+
+        Given n vectors of mean u, t is N(nψ/(nψ + 1)·u, 1 + ψ/(nψ + 1)); of anyone, it is N(0, 1 + ψ).
+        """
+        uncertainty = self.between / (len(vectors) * self.between + 1)
+        mean, own, anyone = uncertainty * self.projected(vectors).sum(axis=0), 1 + uncertainty, 1 + self.between
+        constant = -0.5 * np.sum(mean**2 / own + np.log(own / anyone))
+        return np.concatenate([0.5 * (1 / anyone - 1 / own), mean / own, [constant]])
+
+    def embed_tests(self, vectors: Array) -> Array:
+        """[t², t, 1] for each."""
+        tests = self.projected(vectors)
+        return np.column_stack([tests**2, tests, np.ones(len(tests))])
+
+
+def two_covariances(speakers: Sequence[Array]) -> tuple[Array, Array, Array]:
+    """The mean, and the within- and between-speaker covariances, by EM."""
+    mean, scatter, between = _covariances(speakers)
+    sizes, within = np.array([[len(own)] for own in speakers]), scatter
+    offsets = np.array([own.mean(axis=0) for own in speakers]) - mean
+    for _ in range(ITERATIONS):
+        whitening, variances = _diagonalise(within, between)
+        back, observed = np.linalg.pinv(whitening), offsets @ whitening
+        uncertainty = variances / (sizes * variances + 1)
+        likeliest = sizes * uncertainty * observed
+        left = observed - likeliest
+        between = back.T @ (likeliest.T @ likeliest + np.diag(uncertainty.sum(axis=0))) @ back / len(sizes)
+        unexplained = (sizes * left).T @ left + np.diag((sizes * uncertainty).sum(axis=0))
+        within = scatter + back.T @ unexplained @ back / sizes.sum()
+    return mean, within, between
+
+
+def _covariances(speakers: Sequence[Array]) -> tuple[Array, Array, Array]:
+    """The mean of the speakers' means, the scatter about each, and their scatter about it."""
+    means = np.array([own.mean(axis=0) for own in speakers])
+    scatter = np.vstack([own - mean for own, mean in zip(speakers, means)])
+    return means.mean(axis=0), scatter.T @ scatter / len(scatter), np.atleast_2d(np.cov(means.T, bias=True))
+
+
+def _diagonalise(within: Array, between: Array) -> tuple[Array, Array]:
+    """A and ψ, falling, with Aᵀ·within·A = I and Aᵀ·between·A = diag(ψ)."""
+    values, vectors = np.linalg.eigh(within)
+    whitening = vectors / np.sqrt(np.maximum(values, 1e-4 * np.trace(within + between) / len(within) + 1e-30))
+    variances, rotation = np.linalg.eigh(whitening.T @ between @ whitening)
+    return whitening @ rotation[:, ::-1], np.maximum(variances[::-1], 0)

@@ -1,0 +1,121 @@
+"""Development trials: speakers taken out of the background, on whom scores are calibrated and fused."""
+
+import argparse
+import dataclasses
+import statistics
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from phasevox.errors import InputError, some
+from phasevox.io.text import read_keys
+from phasevox.io.trials import read_trials
+from phasevox.pipeline.corpus import Clip, Condition, Corpus, all_against_all, by_speaker, grouped, listed_trials
+from phasevox.pipeline.provenance import digest
+from phasevox.scoring.metrics import has_both_kinds
+
+MIN_SPEAKERS, MAX_SPEAKERS = 8, 60  # that are set aside unasked
+MIN_NAMED = 3
+SESSIONS_A_SPEAKER, TESTS_A_SESSION = 3, 8
+NOT_CALIBRATED = "Scores are not calibrated, and the fusion weights are the setup's"
+SHARED_SESSIONS = (
+    "Development trials are not known to cross recording sessions, so likelihood ratios may be too sure of "
+    "recordings from another day."
+)
+
+
+@dataclass(frozen=True)
+class Development:
+    clips: Sequence[Clip]
+    condition: Condition
+    named: bool  # by the user, who can know that an outside system was not trained on them
+
+
+def set_aside(corpus: Corpus, args: argparse.Namespace) -> tuple[Corpus, Development | None]:
+    """The corpus without its development speakers, and their trials. args : of `preparation_command`."""
+    pool, notes = by_speaker([*corpus.train, *corpus.dev]), []
+    named = bool(args.dev_trials or args.dev_speakers or corpus.dev)
+    if named and not pool:
+        raise InputError("development speakers come from the background, and there is none; give background speech")
+    if args.dev_trials:
+        every = [clip for own in pool.values() for clip in own]
+        condition = listed_trials(read_trials(args.dev_trials), args.dev_trials, every, every, *["the background"] * 2)
+        used = condition.utterances
+        speakers = {clip.speaker for clip in every if clip.id in used}
+    else:
+        speakers = _named(args.dev_speakers, pool) if args.dev_speakers else {clip.speaker for clip in corpus.dev}
+        speakers = speakers or _chosen(pool, args.dev_share)
+        if not speakers:
+            cause = f"{len(pool)} background speakers are too few to spare {MIN_SPEAKERS} for development"
+            notes = [f"{NOT_CALIBRATED}: {cause if pool else 'there is no background to develop on'}."]
+            return dataclasses.replace(corpus, notes=corpus.notes + notes * bool(args.dev_share)), None
+        condition, crosses_sessions = _like_the_evaluation([pool[speaker] for speaker in sorted(speakers)], corpus)
+        notes = [] if crosses_sessions else [SHARED_SESSIONS]
+    if len(speakers) < MIN_NAMED or not has_both_kinds(condition.trials.is_target):
+        raise InputError(
+            f"development needs target and non-target trials of {MIN_NAMED} or more speakers, so several recordings "
+            f"of each, but there are {len(speakers)} speakers and {condition.trials.is_target.sum()} target trials"
+        )
+    used, how = condition.utterances, "that you named" if named else "set aside from the background"
+    clips = [clip for speaker in sorted(speakers) for clip in pool[speaker] if clip.id in used]
+    note = f"Scores are calibrated and fused on {len(speakers)} development speakers {how}, who train nothing else."
+    train = [clip for clip in corpus.train if clip.speaker not in speakers]
+    rest = dataclasses.replace(corpus, train=train, notes=[*corpus.notes, note, *notes])
+    return rest, Development(clips, condition, named)
+
+
+def _named(path: Path, known: Collection[str]) -> set[str]:
+    if not (speakers := read_keys(path)):
+        raise InputError(f"{path}: is empty; write one background speaker a line")
+    if unknown := sorted(speakers.difference(known)):
+        raise InputError(f"{path}: {some(unknown)} not found among the background's speakers ({some(known, 3)})")
+    return speakers
+
+
+def _chosen(pool: dict[str, list[Clip]], share: float) -> set[str]:
+    """The genders in turn, and those with several sessions first; a hash of the name decides the rest."""
+    count = min(round(share * len(pool)), MAX_SPEAKERS)
+    able = [own for own in pool.values() if len(own) > 1]
+    able.sort(key=lambda own: (len({clip.session for clip in own}) < 2, digest(own[0].speaker)))
+    genders = [own[0].gender for own in able]
+    turns = sorted(range(len(able)), key=lambda index: genders[:index].count(genders[index]))
+    return {able[index][0].speaker for index in turns[:count]} if MIN_SPEAKERS <= count <= len(able) else set()
+
+
+def _like_the_evaluation(speakers: Sequence[Sequence[Clip]], corpus: Corpus) -> tuple[Condition, bool]:
+    """Models of one utterance and of as many as the evaluation's, tried on other sessions where there are any."""
+    sizes = {1, *(statistics.median_low(map(len, own.models.values())) for own in corpus.conditions.values())}
+    sessions = [list(grouped(own, lambda clip: clip.session or "").values()) for own in speakers]
+    crosses = sum(len(own) > 1 for own in sessions) >= MIN_NAMED
+    if not crosses:
+        sessions = [own if own[1:] else list(_halves(own[0])) for own in sessions]
+    models, tests, part = dict[str, list[Clip]](), list[Clip](), dict[str, int]()
+    for number, clips in enumerate(session for own in sessions for session in own[:SESSIONS_A_SPEAKER]):
+        clips = sorted(clips, key=lambda clip: digest(clip.id))
+        part |= {clip.id: number for clip in clips}
+        models |= {clip.id: [clip] for clip in clips[:2]}
+        models |= {f"{clips[0].id}+{len(clips[:size]) - 1}": clips[:size] for size in sizes if clips[:size][1:]}
+        tests += clips[-TESTS_A_SESSION:]
+    same_gender = all(clip.gender for clip in tests) and _keeps_genders_apart(corpus)
+
+    def allowed(model: Clip, test: Clip) -> bool:
+        return part[model.id] != part[test.id] and (model.gender == test.gender or not same_gender)
+
+    return all_against_all(models, tests, allowed), crosses
+
+
+def _halves(clips: list[Clip]) -> Iterator[list[Clip]]:
+    return filter(None, (clips[: len(clips) // 2], clips[len(clips) // 2 :]))
+
+
+def _keeps_genders_apart(corpus: Corpus) -> bool:
+    """Whether no test meets models of both genders. Telling the genders apart is easy, and would flatter."""
+    genders = {clip.id: clip.gender for clip in corpus.enroll}
+    for condition in corpus.conditions.values():
+        trials = condition.trials
+        female = np.array([genders[condition.models[model][0]] == "f" for model in trials.models])[trials.model]
+        if np.intersect1d(trials.test[female], trials.test[~female]).size:
+            return False
+    return all(genders.values())

@@ -1,0 +1,114 @@
+"""export_model: a recipe's `final` system as one file."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from phasevox.compute import Array
+from phasevox.io.archive import read_archive
+from phasevox.io.bundle import write_bundle
+from phasevox.pipeline.command import Run
+from phasevox.pipeline.experiment import Experiment
+from phasevox.pipeline.exported import EXPORTED, ModelDescription, StoredEmbeddings, StoredLikelihoods
+from phasevox.pipeline.fusion import fitted_combinations
+from phasevox.pipeline.jfa import COHORT_MODELS, COHORT_TESTS, JfaDescription, load_cohort
+from phasevox.pipeline.model_files import MATRICES, model_stamp, read_description
+from phasevox.pipeline.provenance import Output, digest
+from phasevox.pipeline.setup import FINAL, System
+from phasevox.pipeline.speakers import StoredSpeakers
+from phasevox.pipeline.ubm import read_ubm
+from phasevox.scoring.calibration import Calibration, fit_fusion
+from phasevox.scoring.metrics import has_both_kinds
+from phasevox.system.backend import Combination
+from phasevox.system.diagnostics import OPEN_SET, cohort_variants
+
+TRIALS_FOR_THRESHOLD = 100_000  # of each kind and condition, at most
+
+
+class Arrays(dict[str, Array]):
+    """The bundle's arrays, by a hash of their contents, so that none is stored twice."""
+
+    def number(self, array: Array) -> int:
+        key = digest(
+            array.shape, array.dtype, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest()
+        )
+        self.setdefault(key, array)
+        return list(self).index(key)
+
+    def numbers(self, arrays: Mapping[str, Array]) -> dict[str, int]:
+        return {name: self.number(array) for name, array in arrays.items()}
+
+
+def export_model(experiment: Experiment, run: Run) -> None:
+    final, corpus, path = fitted_combinations(experiment)[FINAL], experiment.corpus, experiment.work / EXPORTED
+    systems = [experiment.systems[name] for name in final.weights]
+    directories = {
+        g: {system.name: _directory(experiment, system, g) for system in systems} for g in experiment.genders
+    }
+    stamps = (model_stamp(own) for by_system in directories.values() for own in by_system.values())
+    inputs = {"the models": digest(*stamps), "the corpus": digest(corpus)}
+    for condition in corpus.conditions:
+        inputs |= experiment.stamps(condition)
+    with Output(path.parent, "export_model", run, {FINAL: final}, inputs, (path.name,)) as out:
+        if out.is_current:
+            return
+        arrays = Arrays()
+        streams = {
+            gender: {system.name: _stored(experiment, system, gender, own[system.name], arrays) for system in systems}
+            for gender, own in directories.items()
+        }
+        on_evaluation = None if final.calibration else _on_evaluation(experiment, final)
+        identity, title = digest(streams, list(arrays)), f"{experiment.recipe} on {corpus.title}"
+        description = ModelDescription(identity, title, corpus.simulated, streams, final, on_evaluation)
+        write_bundle(out.staging / path.name, msgspec.json.format(msgspec.json.encode(description)), [*arrays.values()])
+        out.summary = f"{path.name}, {sum(own.nbytes for own in arrays.values()) / 1e6:.1f} MB"
+
+
+def _directory(experiment: Experiment, system: System, gender: str) -> Path:
+    """Where a system's trained model and cohort are."""
+    if system.embeds or experiment.recipe == "ntt":
+        return experiment.directory(system.name, "jfa" if system.embeds else "speakers", gender)
+    conditions = (name for name in experiment.scored if experiment.trials(name, gender).exists())
+    return experiment.directory(system.name, f"models_{next(conditions)}", gender)
+
+
+def _stored(
+    experiment: Experiment, system: System, gender: str, directory: Path, arrays: Arrays
+) -> StoredEmbeddings | StoredLikelihoods:
+    if not system.embeds:
+        speakers = StoredSpeakers(directory)
+        source = speakers.description.source
+        return StoredLikelihoods(
+            system.feature, source, arrays.numbers(speakers.matrices), arrays.numbers(speakers.cohort)
+        )
+    jfa = read_description(directory, JfaDescription)
+    ubm = read_ubm(experiment.directory(experiment.ubm_owner(system), "ubm", gender))
+    return StoredEmbeddings(
+        system.feature,
+        ubm.transform,
+        jfa.config,
+        jfa.cohort_speakers,
+        arrays.number(ubm.gmm.as_matrix()),
+        arrays.numbers(read_archive(directory / MATRICES)),
+        *(arrays.number(load_cohort(directory, side)) for side in (COHORT_MODELS, COHORT_TESTS)),
+    )
+
+
+def _on_evaluation(experiment: Experiment, final: Combination) -> Calibration:
+    """How the evaluation's target and non-target scores lay, with impostors who are not enrolled."""
+    scores, labels = [], []
+    for condition in experiment.corpus.conditions:
+        trials, backend = experiment.backend(condition)
+        is_closed = final.normalisation.method == "cohort" and not experiment.cohort_set
+        own = cohort_variants(backend, final, trials)[OPEN_SET] if is_closed else backend.scores(final)
+        for kind in (True, False):
+            chosen = np.sort(own[backend.has_speech & (trials.is_target == kind)])
+            scores.append(chosen[:: 1 + len(chosen) // TRIALS_FOR_THRESHOLD])
+            labels.append(np.full(len(scores[-1]), kind))
+    if not has_both_kinds(is_target := np.concatenate(labels)):
+        return Calibration(0, 0)
+    (sign,), fit = fit_fusion([np.concatenate(scores)], is_target)
+    return Calibration(sign * fit.scale, fit.offset)

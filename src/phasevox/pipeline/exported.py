@@ -1,0 +1,99 @@
+"""The file that holds a recipe's `final` system, and reading it back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from phasevox.compute import Array
+from phasevox.errors import InputError
+from phasevox.features import AnyFeature
+from phasevox.features.transforms import Transform
+from phasevox.io.bundle import open_bundle
+from phasevox.models.gmm import Gmm
+from phasevox.pipeline.model_files import Description, decode_description
+from phasevox.pipeline.speakers import Origin
+from phasevox.scoring.calibration import Calibration
+from phasevox.scoring.metrics import Cost
+from phasevox.system.backend import Combination
+from phasevox.system.embedders import EmbedderConfig, load_embedder
+from phasevox.system.trained import EmbeddingStream, LikelihoodStream, TrainedSystem
+from phasevox.system.ubm import Ubm
+
+EXPORTED = Path("exp/model/final.phasevox")  # under a work directory
+
+# In what follows, an int stands for the bundle's array of that number.
+Arrays = Callable[[int], Array]
+
+
+class StoredEmbeddings(msgspec.Struct, tag_field="stream", tag="embeddings"):
+    feature: AnyFeature
+    transform: Transform
+    config: EmbedderConfig
+    cohort_speakers: list[str]
+    ubm: int
+    matrices: dict[str, int]
+    cohort_models: int
+    cohort_tests: int
+
+    def load(self, array: Arrays) -> EmbeddingStream:
+        ubm = Ubm(self.transform, Gmm.from_matrix(array(self.ubm)))
+        embedder = load_embedder(self.config, {name: array(own) for name, own in self.matrices.items()})
+        cohort = array(self.cohort_models), array(self.cohort_tests)
+        return EmbeddingStream(self.feature, self.cohort_speakers, ubm, embedder, *cohort)
+
+
+class StoredLikelihoods(msgspec.Struct, tag_field="stream", tag="likelihoods"):
+    feature: AnyFeature
+    source: Origin
+    matrices: dict[str, int]
+    cohort: dict[str, int]
+
+    def load(self, array: Arrays) -> LikelihoodStream:
+        recogniser = self.source.load({name: array(own) for name, own in self.matrices.items()})
+        return LikelihoodStream(self.feature, list(self.cohort), recogniser, list(map(array, self.cohort.values())))
+
+
+class ModelDescription(Description, tag="an exported model"):
+    identity: str  # a hash of the rest, by which enrolled speakers know their model
+    title: str
+    simulated: bool
+    streams: dict[str, dict[str, StoredEmbeddings | StoredLikelihoods]]  # by gender, or pooled, and then by name
+    combination: Combination
+    on_evaluation: Calibration | None  # where the scores are not calibrated, this places the threshold
+
+    def threshold(self, cost: Cost) -> float:
+        if not (fit := self.on_evaluation):
+            return cost.threshold
+        if fit.scale <= 0:
+            raise InputError("this model was no better than chance on its own evaluation; train it on more speech")
+        return (cost.threshold - fit.offset) / fit.scale
+
+
+@dataclass(frozen=True)
+class Exported:
+    description: ModelDescription
+    system: TrainedSystem
+
+
+def model_file(path: Path) -> Path:
+    """A model may be named by its work directory."""
+    if path.is_dir() and not (path / EXPORTED).is_file():
+        raise InputError(f"{path}: has no {EXPORTED}; give a model file, or run the recipe to its last stage")
+    return path / EXPORTED if path.is_dir() else path
+
+
+def describe_model(path: Path) -> ModelDescription:
+    with open_bundle(path, "a phasevox model") as bundle:
+        return decode_description(bundle.description, path, ModelDescription)
+
+
+def read_model(path: Path) -> Exported:
+    description = describe_model(path)
+    with open_bundle(path, "a phasevox model") as bundle:
+        streams = {
+            gender: {name: stored.load(bundle.array) for name, stored in own.items()}
+            for gender, own in description.streams.items()
+        }
+    return Exported(description, TrainedSystem(streams, description.combination))

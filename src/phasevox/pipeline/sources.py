@@ -1,0 +1,54 @@
+"""A data directory's audio, recording by recording, as the steps that read it share it out."""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from phasevox.errors import InputError
+from phasevox.features.signal import Excerpt, Signal
+from phasevox.io.audio_source import files_read
+from phasevox.io.datadir import UNUSABLE, DataDir, Segment
+from phasevox.pipeline.provenance import digest, require_finished, size_and_time, stamp
+
+MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, as in Kaldi
+REMADE = ("feats.scp", "vad.scp", "utt2num_frames", "cmvn.scp")  # lists that describe the input's own features
+
+
+class Source(msgspec.Struct, array_like=True):
+    """A recording, which is opened once however many utterances it holds."""
+
+    entry: str
+    place: str
+    utterances: list[tuple[str, Segment, str]]  # id, times, and the segment's place
+
+
+class AudioData(DataDir):
+    """The input of a step that writes another data directory, `out_dir`."""
+
+    def __init__(self, path: Path, out_dir: Path) -> None:
+        require_finished(path)
+        super().__init__(path, "wav.scp")
+        if out_dir.resolve() == path.resolve():
+            raise InputError(f"{out_dir}: is the input directory, which is never written to; name a new one")
+        self.carried = {name: table for name, table in self.lists.items() if name not in REMADE}
+        wav, segments = self.lists["wav.scp"], self.lists.get("segments")
+        cuts = [(u, self.segment(u), segments.place(u) if segments else "") for u in self.utt2spk]
+        cuts.sort(key=lambda cut: (cut[1].recording, cut[1].start))
+        by_recording = itertools.groupby(cuts, lambda cut: cut[1].recording)
+        self.sources = [Source(wav[recording], wav.place(recording), list(own)) for recording, own in by_recording]
+
+    def stamps(self) -> dict[str, str]:
+        files: Iterable[Path] = (path for source in self.sources for path in files_read(source.entry))
+        lists = {name: stamp(self.path / name) for name in (*self.carried, UNUSABLE)}
+        return lists | {"the audio": digest(*map(size_and_time, files))}
+
+
+def excerpt(whole: Signal, rate: int, segment: Segment) -> Excerpt | None:
+    """None if the segment lies outside its recording."""
+    start = int(segment.start * rate + 0.5)
+    stop = len(whole) if segment.end is None else int(segment.end * rate + 0.5)
+    if start > len(whole) or stop > len(whole) + MAX_OVERSHOOT_SECONDS * rate:
+        return None
+    return Excerpt(whole, start, min(stop, len(whole)))

@@ -1,0 +1,151 @@
+"""A directory of enrolled speakers: its own copy of their model, and one file for each.
+
+A file is written under another name and then renamed, and changes take turns under a lock. So a
+change that is interrupted, or made at the same time as another, loses nobody.
+"""
+
+import fcntl
+import os
+import shutil
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from phasevox.errors import InputError, some, suggestion
+from phasevox.io.bundle import open_bundle, write_bundle
+from phasevox.pipeline.exported import describe_model
+from phasevox.pipeline.model_files import Description, decode_description
+from phasevox.pipeline.provenance import digest
+from phasevox.system.trained import Voiceprint
+
+MODEL, SUFFIX, LOCK, PARTIAL = "model.phasevox", ".speaker", ".lock", ".partial"
+MAX_NAME = 200
+
+
+class SpeakerDescription(Description, tag="an enrolled speaker"):
+    name: str
+    gender: str
+    seconds: float
+    recordings: int
+    model: str  # its identity
+    streams: list[str]  # stream n has its model in array 2n, and that model's cohort scores in 2n + 1
+
+
+def tidy_name(name: str) -> str:
+    """One spelling for what looks the same, however it was typed."""
+    tidy = " ".join(unicodedata.normalize("NFC", name).split())
+    if not 0 < len(tidy) <= MAX_NAME or any(unicodedata.category(own) in ("Cc", "Cs") for own in tidy):
+        raise InputError(f"{name!a:.80} cannot be a speaker's name; use 1 to {MAX_NAME} printable characters")
+    return tidy
+
+
+class SpeakerSet:
+    def __init__(self, directory: Path) -> None:
+        self.directory, self.model = directory, directory / MODEL
+
+    def require_made(self) -> None:
+        if not self.model.is_file():
+            raise InputError(f"{self.directory}: is not a set of speakers; to start one, enrol with a model (--model)")
+
+    def make(self, model: Path, identity: str) -> None:
+        """Start the set, unless it is there with this model. The copy outlives any retraining of the original."""
+        self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)  # voiceprints are personal data
+        if foreign := [own.name for own in self.directory.glob("[!.]*") if not self.model.exists()]:
+            raise InputError(f"{self.directory}: holds {some(foreign)} but no {MODEL}; name a new directory")
+        with self._changing():
+            if not self.model.exists():
+                self._replace(self.model, lambda partial: _copy(model, partial))
+            if describe_model(self.model).identity != identity:
+                raise InputError(
+                    f"{self.directory}: was started with another model than {model}, and keeps its own copy; "
+                    "leave the model out, or enrol everyone again in a new directory"
+                )
+
+    def add(self, voice: Voiceprint, recordings: int, identity: str, *, replace: bool) -> SpeakerDescription:
+        description = SpeakerDescription(voice.name, voice.gender, voice.seconds, recordings, identity, [*voice.models])
+        arrays = [array for key in voice.models for array in (voice.models[key], voice.against_cohort[key])]
+        with self._changing():
+            if (path := self._path(voice.name)).exists() and not replace:
+                raise InputError(
+                    f"{voice.name} is already in {self.directory}; to enrol them anew from these recordings alone, "
+                    "ask to replace them (--replace)"
+                )
+            self._replace(path, lambda partial: write_bundle(partial, msgspec.json.encode(description), arrays))
+        return description
+
+    def remove(self, name: str) -> None:
+        self.require_made()
+        with self._changing():
+            self._existing(name).unlink()
+
+    def descriptions(self) -> list[SpeakerDescription]:
+        """In order of name."""
+        self.require_made()
+        found = []
+        for path in self._paths():
+            try:
+                with open_bundle(path, "an enrolled speaker") as bundle:
+                    found.append(decode_description(bundle.description, path, SpeakerDescription))
+            except FileNotFoundError:  # removed meanwhile
+                continue
+        return sorted(found, key=lambda own: own.name)
+
+    def voice(self, name: str, identity: str) -> Voiceprint:
+        return _read(self._existing(name), identity)
+
+    def voices(self, identity: str) -> Iterator[Voiceprint]:
+        for path in self._paths():
+            try:
+                yield _read(path, identity)
+            except FileNotFoundError:
+                continue
+
+    def _paths(self) -> list[Path]:
+        return sorted(self.directory.glob(f"[!.]*{SUFFIX}"))
+
+    def _path(self, name: str) -> Path:
+        """By a hash, since a name may hold anything and a file system may ignore letter case."""
+        return self.directory / f"{digest(name)}{SUFFIX}"
+
+    def _existing(self, name: str) -> Path:
+        if not (path := self._path(name)).exists():
+            names = [own.name for own in self.descriptions()]
+            raise InputError(f"{name} is not in {self.directory}; {suggestion(name, names) if names else 'nobody is'}")
+        return path
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with (self.directory / LOCK).open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _replace(self, path: Path, write: Callable[[Path], None]) -> None:
+        partial = self.directory / PARTIAL
+        try:
+            write(partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        os.fsync(descriptor := os.open(self.directory, os.O_RDONLY))
+        os.close(descriptor)
+
+
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as original, target.open("wb") as copy:
+        shutil.copyfileobj(original, copy)
+        copy.flush()
+        os.fsync(copy.fileno())
+
+
+def _read(path: Path, identity: str) -> Voiceprint:
+    with open_bundle(path, "an enrolled speaker") as bundle:
+        own = decode_description(bundle.description, path, SpeakerDescription)
+        if own.model != identity:
+            raise InputError(f"{path}: {own.name} was enrolled with another model; remove them, and enrol them again")
+        models, against_cohort = (
+            {key: bundle.array(2 * n + side) for n, key in enumerate(own.streams)} for side in (0, 1)
+        )
+    return Voiceprint(own.name, own.gender, own.seconds, models, against_cohort)

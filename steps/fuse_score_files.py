@@ -1,0 +1,20 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+from phasevox.pipeline.command import Command, finite
+from phasevox.pipeline.fusion import fuse_score_files
+
+with Command("Fuse any score files, or calibrate one, into log-likelihood ratios in <dir>/scores.") as command:
+    command.add_path("--dev-trials", "trials of other speakers, on whom none of the systems was trained")
+    command.add_path(
+        "--dev-scores", "one for each system, in order (default: the same files hold them)", action="append", default=[]
+    )
+    command.add_argument(
+        "--weight", type=finite, action="append", default=[], help="one for each system, in place of fitting"
+    )
+    command.add_path("scores", "lines of `model test score`; the first file's trials are fused", nargs="+")
+    command.add_path("dir", "the directory to write")
+    args, run = command.parse_step(jobs=False)
+    fuse_score_files(
+        args.scores, args.dir, run, dev_trials=args.dev_trials, dev_scores=args.dev_scores, weights=args.weight
+    )

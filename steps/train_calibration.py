@@ -1,0 +1,11 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+from phasevox.pipeline.command import Command
+from phasevox.pipeline.experiment import Experiment
+from phasevox.pipeline.fusion import train_calibration
+
+with Command("Fit fusion weights and calibration on the development speakers, into exp/calibration/.") as command:
+    command.add_experiment(after_stage=4)
+    args, run = command.parse_step(jobs=False)
+    train_calibration(Experiment(args.setup, args.work_dir), run)
