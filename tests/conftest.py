@@ -1,9 +1,12 @@
 import os
 import shutil
+import subprocess
+import sys
+import sysconfig
 
 import numpy as np
 import pytest
-from helpers import SHARED, TINY_SETUP, make_data, require, run
+from helpers import PLAIN, ROOT, SHARED, TINY_SETUP, folder, make_data, recipe, require, run
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -66,3 +69,31 @@ def librispeech():
     if "PHASEVOX_LIBRISPEECH" not in os.environ:
         pytest.skip("PHASEVOX_LIBRISPEECH does not name a copy of LibriSpeech with all of dev-clean")
     return os.environ["PHASEVOX_LIBRISPEECH"]
+
+
+@pytest.fixture(scope="session")
+def phasevox(tmp_path_factory):
+    """The command, in an environment that borrows this one's dependencies and so needs no network."""
+    top = tmp_path_factory.mktemp("an install")
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", top], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "venv", top / "my env"], check=True)
+    pip = [top / "my env/bin/python", "-m", "pip", "install", "--no-index", "--no-deps", *top.glob("*.whl")]
+    subprocess.run(pip, check=True, env=PLAIN)
+    (packages,) = top.glob("my env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return top / "my env/bin/phasevox"
+
+
+@pytest.fixture(scope="session")
+def voices(tmp_path_factory):
+    """Folders of 9 speakers to evaluate and of 20 others, which no test may change."""
+    top = tmp_path_factory.mktemp("voices")
+    return folder(top / "corpus", range(9), syllables=12), folder(top / "background", range(20, 40), syllables=12)
+
+
+@pytest.fixture(scope="session")
+def calibrated(tiny, voices, tmp_path_factory):
+    """The work directory of a recipe with development speakers, which no test may change."""
+    work = tmp_path_factory.mktemp("calibrated")
+    run(*recipe("ntt", tiny["ntt"].with_name("blocks_ntt.yaml"), voices[0], work), "--background-dir", voices[1])
+    return work

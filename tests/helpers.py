@@ -16,6 +16,7 @@ from phasevox.simulation.voice import SYLLABLES, Voice, speak
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("PHASEVOX_SHARED", ROOT.parent / "shared"))
+PLAIN = {"PATH": os.defpath, "HOME": os.environ.get("HOME", "/")}  # no environment is activated
 
 TINY_SETUP = {
     "gmm.yaml": "base: conf/gmm.yaml\ncomponents: 4\niterations: 3\niterations_per_split: 2\n",
@@ -40,6 +41,21 @@ fusions:
 normalisation: {method: adaptive_s, size: 10}
 speakers_to_split_genders: 3
 """,
+    "smooth.yaml": "base: ubm.yaml\ncomponents: 16\ntemperature: 2\n",
+    "ivector.yaml": "base: conf/ivector.yaml\nrank: 10\niterations: 2\n",
+    "blocks_ntt.yaml": """
+recipe: ntt
+systems:
+  channels: {features: conf/mfcc12.yaml, ubm: smooth.yaml, model: conf/eigenchannel.yaml}
+  ivectors: {features: conf/mfcc12.yaml, ubm: smooth.yaml, model: ivector.yaml}
+  phase_map: {features: conf/relative_phase_synchronous.yaml, ubm: ubm.yaml, model: conf/map.yaml}
+fusions:
+  final: {systems: [channels, ivectors, phase_map], weights: [2, 1, 1]}
+normalisation: {method: adaptive_s, size: 20}
+augmentation: conf/augmentation.yaml
+dev_share: 0.4
+""",
+    "blocks_nist08.yaml": "base: blocks_ntt.yaml\nrecipe: nist08\n",
 }
 
 
@@ -112,6 +128,18 @@ def make_data(directory, speakers=range(4), takes=range(3), rate=16000):
         for take in takes
     }
     return write_lists(directory, wav_scp=paths, spk2gender={f"s{who}": "fm"[who % 2] for who in speakers})
+
+
+def folder(directory, speakers=range(5), syllables=8):
+    """Two sessions of two recordings for each speaker."""
+    for who, session, take in np.ndindex(len(speakers), 2, 2):
+        samples = speech(speakers[who], 2 * session + take, syllables=syllables)
+        write_audio(directory / f"s{speakers[who]}/{session}/{take}.wav", samples)
+    return directory
+
+
+def recipe(name, setup, corpus, work):
+    return "run.sh", name, "--corpus", "folder", "--corpus-dir", corpus, "--setup", setup, "--work-dir", work
 
 
 def read_scp(path, dimensions=2):

@@ -8,13 +8,12 @@ from phasevox.features import AnyFeature, Mfcc
 from phasevox.features.framing import Grid
 from phasevox.pipeline.config import load_config
 from phasevox.pipeline.kaldi_conf import load_feature
-from phasevox.pipeline.setup import Setup
-from phasevox.system.gmm import GmmConfig
+from phasevox.pipeline.setup import ModelConfig, Setup, SetupFile
+from phasevox.simulation.augmentation import Augmentation
 from phasevox.system.hmm import HmmConfig
-from phasevox.system.jfa import JfaConfig
 from phasevox.system.ubm import UbmConfig
 
-ANY_CONFIG = AnyFeature | GmmConfig | HmmConfig | UbmConfig | JfaConfig
+ANY_CONFIG = AnyFeature | ModelConfig | UbmConfig | Augmentation
 
 
 def written(tmp_path, text, name="a.yaml"):
@@ -28,6 +27,7 @@ def test_every_shipped_config_loads_and_every_key_is_documented():
         config = load_config(path, ANY_CONFIG)
         parts = [config, *(getattr(config, name) for name in ("grid", "vad", "transform") if hasattr(config, name))]
         assert {key for part in parts for key in part.__struct_fields__} <= documented, path
+    assert set(SetupFile.__struct_fields__) <= documented
     assert load_feature(ROOT / "conf/mfcc.yaml") == Mfcc()
 
 

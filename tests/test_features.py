@@ -5,13 +5,19 @@ import scipy.signal
 import scipy.stats
 from helpers import speech
 
-from phasevox.features import DeltaPhase, Mfcc, RelativePhase, framing
+from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase, framing
 from phasevox.features.framing import Frames, Grid
 from phasevox.features.signal import Downsampled
 from phasevox.features.transforms import Transform, add_deltas, standardise, warp
 from phasevox.system.frontend import extract
 
-EVERY_TYPE = [Mfcc(), RelativePhase(), RelativePhase(pitch_synchronous=True), DeltaPhase(window_samples=1024)]
+EVERY_TYPE = [
+    Mfcc(),
+    RelativePhase(),
+    RelativePhase(pitch_synchronous=True),
+    DeltaPhase(window_samples=1024),
+    GroupDelay(),
+]
 
 
 def around(signal, centre, length):
@@ -70,6 +76,45 @@ def test_mfdp_is_the_papers_equation(window, length, log):
         bands = filters @ np.abs(np.angle(now * before.conj() * np.exp(-2j * np.pi * k * 80 / length)))
         expected = scipy.fft.dct(np.log(bands) if log else bands, norm="ortho")[:13]
         np.testing.assert_allclose(static[frame], expected, atol=2e-3)
+
+
+def test_either_polarity_gives_the_same_synchronous_phase_only_when_asked():
+    signal = speech().astype(np.float32)
+    proof, plain = (RelativePhase(pitch_synchronous=True, ignore_polarity=own) for own in (True, False))
+    ours, theirs, flipped = (extract(*own, 16000)[0] for own in ((proof, signal), (plain, signal), (plain, -signal)))
+    np.testing.assert_array_equal(extract(proof, -signal, 16000)[0], ours)
+    assert np.abs(theirs - flipped).mean() > 0.5
+    assert (np.isclose(ours, theirs, atol=1e-4).all(axis=1) ^ np.isclose(ours, flipped, atol=1e-4).all(axis=1)).all()
+
+
+@pytest.mark.parametrize("root", [0, 0.1])
+def test_linear_frequency_cepstra_match_a_literal_version(root):
+    signal = speech()
+    feature = Mfcc(
+        frequency_scale="linear", window="hamming", low_freq=0, use_energy=False, cepstral_lifter=0, root=root
+    )
+    window = (window := around(signal, 200 + 160 * 40, 400)) - window.mean()
+    window = window - 0.97 * np.append(window[0], window[:-1])
+    power, edges = np.abs(np.fft.rfft(window * np.hamming(400), 512)) ** 2, np.linspace(0, 256, 25)
+    bands = np.array([power @ np.interp(np.arange(257), edges[n : n + 3], [0, 1, 0]) for n in range(23)])
+    literal = scipy.fft.dct(scipy.stats.boxcox(bands, root), norm="ortho")[:13]
+    np.testing.assert_allclose(extract(feature, signal, 16000)[0][40], literal, atol=5e-3)
+
+
+def test_unmodified_group_delay_is_scipys_and_the_modified_one_is_the_papers(rng):
+    samples = scipy.signal.lfilter([1], [1, -1.3, 0.9], 1000 * rng.standard_normal(2000))
+    frame = Frames(samples.astype(np.float32), 1000, 160, 1)
+    window = around(emphasised(samples), 1000, 400) * np.hamming(400)
+    delay = scipy.signal.group_delay((window, [1]), np.linspace(0, np.pi, 257))[1]
+    plain = GroupDelay(alpha=1, gamma=1, smoothing_ceps=257).group_delay(frame)[0]
+    np.testing.assert_allclose(plain, delay, rtol=0.01, atol=0.1)
+
+    magnitude = np.abs(np.fft.rfft(window, 512)) / 512
+    cepstrum = np.fft.irfft(np.log(magnitude))
+    cepstrum[20:-19] = 0
+    tau = delay * magnitude**2 / np.exp(np.fft.rfft(cepstrum).real) ** 1.8
+    modified = np.sign(tau) * np.abs(tau) ** 0.2
+    np.testing.assert_allclose(GroupDelay().group_delay(frame)[0], modified, atol=0.02)
 
 
 def test_delta_phase_measures_a_tones_distance_from_its_bin():

@@ -1,16 +1,10 @@
 """The wheel, used away from the checkout and without its environment being activated."""
 
 import ast
-import os
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 
-import pytest
-from helpers import ROOT, results, shell
+from helpers import PLAIN, ROOT, results, shell
 
-PLAIN = {"PATH": os.defpath, "HOME": os.environ.get("HOME", "/")}
 LAYERS = [
     {"errors", "settings", "compute", "installation"},
     {"features", "models", "scoring", "simulation"},
@@ -20,19 +14,6 @@ LAYERS = [
     {"api"},
     {"cli", "__init__"},
 ]
-
-
-@pytest.fixture(scope="module")
-def phasevox(tmp_path_factory):
-    """The command, in an environment that borrows this one's dependencies and so needs no network."""
-    top = tmp_path_factory.mktemp("an install")
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", top], cwd=ROOT, check=True)
-    subprocess.run([sys.executable, "-m", "venv", top / "my env"], check=True)
-    pip = [top / "my env/bin/python", "-m", "pip", "install", "--no-index", "--no-deps", *top.glob("*.whl")]
-    subprocess.run(pip, check=True, env=PLAIN)
-    (packages,) = top.glob("my env/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    return top / "my env/bin/phasevox"
 
 
 def test_a_recipe_and_a_linked_step_run_from_anywhere(phasevox, tiny, data, tmp_path):

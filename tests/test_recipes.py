@@ -9,9 +9,11 @@ import pytest
 from helpers import (
     ROOT,
     all_scores,
+    folder,
     make_data,
     mentions,
     read_scores,
+    recipe,
     refusal,
     results,
     run,
@@ -93,16 +95,6 @@ def test_the_librispeech_excerpt(shared, tmp_path, recipe, conditions):
         "MP3",
         *["Condition long is left out", "Genders are pooled", "capped by the data"] * (recipe == "nist08"),
     )
-
-
-def folder(directory, speakers=range(5)):
-    for who, session, take in np.ndindex(len(speakers), 2, 2):
-        write_audio(directory / f"s{speakers[who]}/{session}/{take}.wav", speech(speakers[who], 2 * session + take))
-    return directory
-
-
-def recipe(name, setup, corpus, work):
-    return "run.sh", name, "--corpus", "folder", "--corpus-dir", corpus, "--setup", setup, "--work-dir", work
 
 
 def test_stages_build_what_is_missing_and_refuse_what_is_stale(tiny, tmp_path):

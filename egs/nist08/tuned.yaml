@@ -5,16 +5,14 @@ systems:
   lfcc_root: {features: conf/tuned/lfcc_root_8k.yaml, ubm: conf/tuned/ubm_scaled.yaml, model: conf/eigenchannel.yaml}
   lfcc_short: {features: conf/tuned/lfcc_short_8k.yaml, ubm: conf/tuned/ubm_mean_deltas2.yaml, model: conf/eigenchannel.yaml}
   mfcc_warped: {features: conf/tuned/mfcc_wide_8k.yaml, ubm: conf/tuned/ubm_warped.yaml, model: conf/eigenchannel.yaml}
-  mfcc_plain: {features: conf/tuned/mfcc_wide_8k.yaml, ubm: conf/tuned/ubm.yaml, model: conf/eigenchannel.yaml}
   low_band: {features: conf/tuned/low_band_8k.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
   relative_phase: {features: conf/tuned/relative_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
-  mfdp: {features: conf/mfdp.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
 
 # Development speakers, where the background can spare them, adjust these weights and calibrate the sum.
 fusions:
   final:
-    systems: [lfcc_root, lfcc_short, mfcc_warped, mfcc_plain, low_band, relative_phase, mfdp]
-    weights: [1, 1, 0.5, 0.4, 0.5, 0.3, 0.1]
+    systems: [lfcc_short, lfcc_root, mfcc_warped, low_band, relative_phase]
+    weights: [1.3, 1, 0.5, 0.5, 0.3]
 
 normalisation: {method: adaptive_s, size: 150}
 augmentation: conf/augmentation.yaml

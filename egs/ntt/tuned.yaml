@@ -4,8 +4,6 @@ recipe: ntt
 systems:
   mfcc_plain: {features: conf/tuned/mfcc_wide.yaml, ubm: conf/tuned/ubm.yaml, model: conf/eigenchannel.yaml}
   mfcc_mean: {features: conf/tuned/mfcc_wide.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
-  lfcc_mean: {features: conf/lfcc.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
-  lfcc_plain: {features: conf/lfcc.yaml, ubm: conf/tuned/ubm.yaml, model: conf/eigenchannel.yaml}
   lfcc_root: {features: conf/tuned/lfcc_root.yaml, ubm: conf/tuned/ubm_scaled.yaml, model: conf/eigenchannel.yaml}
   lfcc_short: {features: conf/tuned/lfcc_short.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
   low_band: {features: conf/tuned/low_band.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
@@ -14,8 +12,8 @@ systems:
 # Development speakers, where the background can spare them, adjust these weights and calibrate the sum.
 fusions:
   final:
-    systems: [mfcc_plain, mfcc_mean, lfcc_mean, lfcc_plain, lfcc_root, lfcc_short, low_band, relative_phase]
-    weights: [2, 1, 1, 0.3, 0.5, 0.5, 0.5, 0.5]
+    systems: [mfcc_plain, mfcc_mean, lfcc_short, lfcc_root, low_band, relative_phase]
+    weights: [1.5, 1, 1, 0.5, 0.5, 0.5]
 
 normalisation: {method: adaptive_s, size: 150}
 augmentation: conf/augmentation.yaml

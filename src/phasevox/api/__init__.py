@@ -1,7 +1,7 @@
 """What `import phasevox` offers. The commands that enrol, verify and identify use it too."""
 
 from phasevox.api.archives import read_ark, read_scp, write_ark
-from phasevox.api.audio import extract, load_feature, read_audio
+from phasevox.api.audio import extract, load_feature, read_audio, read_utterances
 from phasevox.api.evaluation import det_curve, evaluate, evaluate_llrs
 from phasevox.api.models import adapt_gmm, statistics, train_embedder, train_gmm
 from phasevox.api.speakers import Enrolled, Identification, Model, Speakers, Verification
@@ -45,6 +45,7 @@ __all__ = [
     "read_ark",
     "read_audio",
     "read_scp",
+    "read_utterances",
     "statistics",
     "train_embedder",
     "train_gmm",

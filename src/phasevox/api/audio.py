@@ -15,9 +15,10 @@ from phasevox.errors import InputError
 from phasevox.features import AnyFeature
 from phasevox.features.signal import Signal
 from phasevox.installation import root
-from phasevox.io.audio import open_file
+from phasevox.io.audio import open_audio, open_file
 from phasevox.pipeline import kaldi_conf
 from phasevox.pipeline.config import convert
+from phasevox.pipeline.sources import AudioData, excerpt
 from phasevox.system import frontend
 from phasevox.system.speech import Speech
 
@@ -33,6 +34,19 @@ def read_audio(path: PathLike, channel: int | None = None) -> tuple[Array, int]:
     """A file's samples as floats from −1 to 1, and its rate. channel : of stereo audio, from 1."""
     with open_file(Path(path), channel) as recording:
         return recording[:].astype(np.float32) / FULL_SCALE, recording.rate
+
+
+def read_utterances(data: PathLike, channel: int | None = None) -> Iterator[tuple[str, Array, int]]:
+    """Each utterance of a Kaldi data directory: its id, then as `read_audio`. As in Kaldi, a pipe is run."""
+    for source in AudioData(Path(data)).sources:
+        try:
+            with open_audio(source.entry, channel) as recording:
+                for key, segment, place in source.utterances:
+                    if (signal := excerpt(recording, recording.rate, segment)) is None:
+                        raise InputError(f"{place}: the segment lies outside its recording")
+                    yield key, signal[:].astype(np.float32) / FULL_SCALE, recording.rate
+        except InputError as error:
+            raise InputError(f"{source.place}: {error}") from None
 
 
 def load_feature(config: PathLike) -> AnyFeature:

@@ -32,9 +32,11 @@ class Bundle:
         self.description = archive.read(DESCRIPTION)
 
     def array(self, number: int) -> Array:
+        """In single precision or more."""
         if number not in self._arrays:
             with self._archive.open(f"{number}.npy") as member:
-                self._arrays[number] = np.lib.format.read_array(member, allow_pickle=False)
+                array = np.lib.format.read_array(member, allow_pickle=False)
+            self._arrays[number] = array.astype(np.promote_types(array.dtype, np.float32), copy=False)
         return self._arrays[number]
 
 

@@ -41,7 +41,7 @@ class Eigenchannels:
 
     def compensated(self, supervectors: Array) -> Array:
         centred = supervectors - self.mean
-        return unit_rows(centred - (centred @ self.directions.T * self.attenuation) @ self.directions)
+        return _rounded(unit_rows(centred - (centred @ self.directions.T * self.attenuation) @ self.directions))
 
 
 def train_eigenchannels(
@@ -74,7 +74,12 @@ def train_eigenchannels(
     kept = variances[:rank]
     attenuation = 1 - np.sqrt(kept[-1:] / kept, dtype=np.float32)
     mean = (total / recordings).astype(np.float32)
-    return dataclasses.replace(plain, mean=mean, directions=basis[:rank], attenuation=attenuation)
+    return dataclasses.replace(plain, mean=mean, directions=_rounded(basis[:rank]), attenuation=attenuation)
+
+
+def _rounded(unit_vectors: Array) -> Array:
+    """To half precision, which moves a cosine by about 1e-5 and halves an exported model."""
+    return unit_vectors.astype(np.float16).astype(np.float32)
 
 
 def _singular(wide: Array) -> tuple[Array, Array]:

@@ -29,13 +29,15 @@ TRIALS_FOR_THRESHOLD = 100_000  # of each kind and condition, at most
 
 
 class Arrays(dict[str, Array]):
-    """The bundle's arrays, by a hash of their contents, so that none is stored twice."""
+    """The bundle's arrays, by a hash of their contents, so that none is stored twice or in more bits than it needs."""
 
     def number(self, array: Array) -> int:
         key = digest(
             array.shape, array.dtype, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest()
         )
-        self.setdefault(key, array)
+        with np.errstate(over="ignore"):
+            halved = array.astype(np.float16) if array.dtype == np.float32 else array
+        self.setdefault(key, halved if np.array_equal(halved, array) else array)
         return list(self).index(key)
 
     def numbers(self, arrays: Mapping[str, Array]) -> dict[str, int]:

@@ -1,27 +1,47 @@
 """The plotting steps."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phasevox.errors import InputError
-from phasevox.io.audio import open_audio
-from phasevox.io.audio_source import AudioFile
+from phasevox.installation import root
+from phasevox.io.audio import open_file
 from phasevox.pipeline.command import say
+from phasevox.pipeline.kaldi_conf import load_feature
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf")
+WIDE, NARROW = ("mfcc", "relative_phase_synchronous", "mfdp"), ("mfcc_8k", "mfdp")  # the features drawn by default
+
+
+def plot_recording(
+    audio: Path,
+    picture: Path,
+    configs: Sequence[Path],
+    span: tuple[float, float | None],
+    *,
+    channel: int | None,
+    force: bool,
+) -> None:
+    from phasevox.report.recording_figure import recording_figure
+
+    clash = len({path.stem for path in configs}) < len(configs)
+    features = {str(path) if clash else path.stem: load_feature(path) for path in configs}
+    with open_file(audio, channel) as recording:
+        defaults = (root() / "conf" / f"{name}.yaml" for name in (WIDE if recording.rate >= 16000 else NARROW))
+        features = features or {path.stem: load_feature(path) for path in defaults}
+        figure = recording_figure(audio.name, recording, recording.rate, features, *span)
+    _save(figure, picture, force)
 
 
 def plot_delta_phase(audio: Path, picture: Path, *, seconds: float | None, channel: int | None, force: bool) -> None:
     from phasevox.report.phase_figures import delta_phase_figure
 
-    try:
-        with open_audio(AudioFile(audio).entry(), channel) as recording:
-            figure = delta_phase_figure(audio.name, recording, recording.rate, seconds)
-    except InputError as error:
-        raise InputError(f"{audio}: {error}") from None
+    with open_file(audio, channel) as recording:
+        figure = delta_phase_figure(audio.name, recording, recording.rate, seconds)
     _save(figure, picture, force)
 
 

@@ -13,7 +13,15 @@ from phasevox.installation import root
 from phasevox.pipeline.command import cores
 from phasevox.pipeline.corpus_files import CORPUS_INFO
 from phasevox.pipeline.provenance import shown, take_lock, write_atomically
-from phasevox.pipeline.recipe_options import CORPORA, DEVELOPMENT, absolute, as_flags, check_options, flag
+from phasevox.pipeline.recipe_options import (
+    CORPORA,
+    DEVELOPMENT,
+    absolute,
+    as_flags,
+    check_options,
+    flag,
+    recipe_command,
+)
 from phasevox.pipeline.setup import NEEDS_DEVELOPMENT, Setup
 
 OPTIONS_FILE = "options.json"
@@ -121,6 +129,16 @@ class Recipe:
         if (setup := Setup(path)).file.recipe != self.name:
             raise InputError(f"{path}: is a setup for the {setup.file.recipe} recipe, not {self.name}")
         return setup
+
+
+def remembered_recipe(work: Path) -> Recipe:
+    """The recipe as `--work-dir` alone would run it."""
+    try:
+        name = msgspec.json.decode((work / OPTIONS_FILE).read_bytes(), type=dict[str, Any])["recipe"]
+    except (OSError, msgspec.DecodeError, KeyError):
+        raise InputError(f"{work}: is not a recipe's work directory; `run.sh --stop-stage 0` makes one") from None
+    directory = root() / "egs" / name if (root() / "egs").is_dir() else root()  # a copied recipe is its own root
+    return Recipe(name, directory, recipe_command(name).parse_args([f"--work-dir={work}"]))
 
 
 def _is_elsewhere(old: str, new: str) -> bool:

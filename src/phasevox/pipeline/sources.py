@@ -1,7 +1,6 @@
 """A data directory's audio, recording by recording, as the steps that read it share it out."""
 
 import itertools
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -25,12 +24,12 @@ class Source(msgspec.Struct, array_like=True):
 
 
 class AudioData(DataDir):
-    """The input of a step that writes another data directory, `out_dir`."""
+    """out_dir : the data directory that a step will make from it."""
 
-    def __init__(self, path: Path, out_dir: Path) -> None:
+    def __init__(self, path: Path, out_dir: Path | None = None) -> None:
         require_finished(path)
         super().__init__(path, "wav.scp")
-        if out_dir.resolve() == path.resolve():
+        if out_dir and out_dir.resolve() == path.resolve():
             raise InputError(f"{out_dir}: is the input directory, which is never written to; name a new one")
         self.carried = {name: table for name, table in self.lists.items() if name not in REMADE}
         wav, segments = self.lists["wav.scp"], self.lists.get("segments")
@@ -40,7 +39,7 @@ class AudioData(DataDir):
         self.sources = [Source(wav[recording], wav.place(recording), list(own)) for recording, own in by_recording]
 
     def stamps(self) -> dict[str, str]:
-        files: Iterable[Path] = (path for source in self.sources for path in files_read(source.entry))
+        files = (path for source in self.sources for path in files_read(source.entry))
         lists = {name: stamp(self.path / name) for name in (*self.carried, UNUSABLE)}
         return lists | {"the audio": digest(*map(size_and_time, files))}
 

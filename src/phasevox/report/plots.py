@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phasevox.compute import Array
@@ -36,14 +37,29 @@ def _deviates(rates: Array) -> list[float]:
 
 
 def det_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:
-    """Miss against false-alarm rate on normal-deviate axes, where Gaussian scores give straight lines."""
     figure = _figure(5, 5, title, left=0.13, right=0.97, bottom=0.1, top=0.93)
-    axes, styles = figure.subplots(), {"mfcc": (BLUE, 2.0), "final": (ORANGE, 2.0)}
+    _draw_det(figure.subplots(), systems, is_target)
+    return figure
+
+
+def det_plots(legend: str, panels: Mapping[str, tuple[Mapping[str, Array], Array]]) -> Figure:
+    """A panel for each condition: its systems' scores, and its labels."""
+    figure = Figure((5.5 * len(panels), 5.5), layout="constrained")
+    for axes, (title, panel) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items()):
+        _draw_det(axes, *panel, legend=legend)
+        axes.set_title(title, parse_math=False)
+    return figure
+
+
+def _draw_det(axes: Axes, systems: Mapping[str, Array], is_target: Array, legend: str | None = None) -> None:
+    """Miss against false-alarm rate on normal-deviate axes, where Gaussian scores give straight lines."""
+    styles = {"mfcc": (BLUE, 2.0), "final": (ORANGE, 2.0)}
     for number, (name, scores) in enumerate(systems.items()):
         miss, false_alarm = det_curve(scores, is_target)
         kept = np.unique(np.rint((len(miss) - 1) * (1 - np.cos(np.linspace(0, np.pi, MAX_POINTS))) / 2).astype(int))
         colour, width = styles.get(name, (OTHERS[number % len(OTHERS)], 1.0))
-        axes.plot(_deviates(false_alarm[kept]), _deviates(miss[kept]), color=colour, linewidth=width, label=name)
+        line = "-" if name in styles else ("-", "--", ":", "-.")[number // len(OTHERS) % 4]
+        axes.plot(_deviates(false_alarm[kept]), _deviates(miss[kept]), line, color=colour, linewidth=width, label=name)
     ticks, labels = _deviates(TICKS / 100), [f"{tick:g}" for tick in TICKS]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
@@ -51,8 +67,7 @@ def det_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figu
     axes.plot(limits, limits, color=INK, linewidth=0.5, linestyle=":")
     axes.set(xlim=limits, ylim=limits, xlabel="false-alarm rate (%)", ylabel="miss rate (%)")
     axes.grid(linewidth=0.3)
-    axes.legend(loc="upper right", fontsize=8)
-    return figure
+    axes.legend(loc="upper right", fontsize=8, title=legend, title_fontsize=8, ncols=1 + len(systems) // 20)
 
 
 def distribution_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:

@@ -1,5 +1,6 @@
 """From scores to log-likelihood ratios, by prior-weighted logistic regression (Brümmer and du Preez, 2006)."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from phasevox.scoring.metrics import require_both_kinds
 PRIOR = 0.5  # how much of the objective the target trials carry; at ½ it is Cllr
 RIDGE = 1e-4  # keeps the fit finite where the development trials have no error
 SPEAKERS_FOR_WEIGHTS = 4.0  # how firmly configured weights are held: this over the number of development speakers
-HALF_RELIABLE_SECONDS = 5.0
+HALF_RELIABLE_SECONDS = 3.0
 
 
 def reliability(model_seconds: Array, test_seconds: Array) -> Array:
@@ -26,16 +27,23 @@ class Calibration:
     """LLR = q·(scale·s + offset + offset_by_reliability·q).
 
     If target scores are N(q·μ, 1) and non-target scores N(0, 1), the true LLR has just this form.
+    A few speakers cannot vouch for extreme ratios, so with `moderation` m it becomes m·asinh(LLR/m).
     """
 
     scale: float
     offset: float
     offset_by_reliability: float = 0.0
     uses_reliability: bool = False
+    moderation: float | None = None
 
     def apply(self, scores: Array, reliabilities: Array | float = 1.0) -> Array:
         q = reliabilities if self.uses_reliability else np.sign(reliabilities)
-        return q * (self.scale * scores + self.offset + self.offset_by_reliability * q)
+        llrs = q * (self.scale * scores + self.offset + self.offset_by_reliability * q)
+        return self.moderation * np.arcsinh(llrs / self.moderation) if self.moderation else llrs
+
+    def moderated(self, speakers: int) -> "Calibration":
+        """For a fit to this many speakers."""
+        return dataclasses.replace(self, moderation=speakers**0.5 / 2)
 
 
 def fit_fusion(

@@ -78,7 +78,7 @@ class Backend:
                 systems, is_target[heard], self.reliabilities[heard], configured=configured, speakers=speakers
             )
         weights = {name: weight * own for weight, term in zip(fitted, terms) for name, own in term.items()}
-        return Combination(weights, normalisation, calibration)
+        return Combination(weights, normalisation, calibration.moderated(speakers))
 
     def gather(self, per_pair: Callable[[Group], Array]) -> Array:
         """One value for each trial of the whole list."""

@@ -1,0 +1,83 @@
+"""sweep: build a grid of configs in a recipe's work directory, and compare its points."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from phasevox.errors import InputError, suggestion
+from phasevox.io.text import write_files
+from phasevox.io.trials import read_trials, write_scores
+from phasevox.pipeline.command import JobError, Run
+from phasevox.pipeline.experiment import Experiment
+from phasevox.pipeline.fusion import calibrate
+from phasevox.pipeline.grid import Grid, parse_axis
+from phasevox.pipeline.provenance import Output, digest, shown
+from phasevox.pipeline.recipe import remembered_recipe
+from phasevox.pipeline.setup import FINAL
+from phasevox.report.sweep import Point, SweepResults, sweep_table
+from phasevox.report.text import markdown_table, text_table
+from phasevox.scoring.comparison import compare
+from phasevox.scoring.metrics import SRE08
+
+TEXT, MARKDOWN, JSON, PLOT = FILES = "results.txt", "results.md", "results.json", "det.png"
+
+
+def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job_options: Sequence[str]) -> str:
+    """Returns the table as text. judged : by default the one system that the keys concern, or else `final`."""
+    recipe = remembered_recipe(work)
+    setup, choices = recipe.setup, [*recipe.setup.systems, *recipe.setup.file.fusions]
+    axes = [parse_axis(text, list(setup.systems)) for text in texts]
+    concerned = {axis.system for axis in axes}
+    judged = judged or (concerned.pop() if len(concerned) == 1 else None) or FINAL
+    if judged not in choices:
+        raise InputError(f"--system: there is no system or fusion '{judged}'; {suggestion(judged, choices)}")
+    directory = work / "exp" / "sweep" / f"{judged}.{digest([(axis.name, axis.values) for axis in axes])[:6]}"
+    grid = Grid(setup, axes, judged, directory / "configs")
+    options = ["--work-dir", str(work), "--setup", str(path := grid.write()), "--stop-stage", "4", "--no-remember"]
+    if subprocess.run(
+        [shutil.which("bash") or "bash", recipe.directory / "run.sh", *options, *job_options], stdout=2
+    ).returncode:
+        raise JobError("the recipe could not build the grid's systems; what it finished is kept")
+
+    experiment = Experiment(path, work)
+    if skipped := sorted({name for own in grid.fusions.values() for name in own.systems} - experiment.systems.keys()):
+        raise InputError(f"{skipped[0]} cannot be built on this corpus, which has no transcripts")
+    points = {name: experiment.combinations[name] for name in grid.fusions}
+    inputs = {name: stamp for condition in experiment.scored for name, stamp in experiment.stamps(condition).items()}
+    settings = {"points": points, "primary": setup.file.primary}
+    with Output(directory, "sweep", run, settings, inputs, FILES) as out:
+        if not out.is_current:
+            _compare(experiment, grid, judged, out)
+    return f"{(directory / TEXT).read_text(encoding='utf-8')}\nThe DET plot and the scores are in {shown(directory)}"
+
+
+def _compare(experiment: Experiment, grid: Grid, judged: str, out: Output) -> None:
+    from phasevox.report.plots import det_plots
+
+    combinations = calibrate(experiment, {name: experiment.combinations[name] for name in grid.fusions})
+    labels = [[json.dumps(value, default=str).strip('"') for value in values] for values in grid.points]
+    corpus, conditions, panels = experiment.corpus, dict[str, list[Point]](), {}
+    for condition, info in corpus.conditions.items():
+        trials, backend = experiment.backend(condition)
+        subset = experiment.lists(condition) / "subsets" / str(info.headline)
+        mask = read_trials(subset).find(trials) >= 0 if info.headline else np.ones(len(trials), bool)
+        main, heard, curves = trials.where(mask), backend.has_speech[mask], {}
+        conditions[condition] = []
+        for (name, combination), values in zip(combinations.items(), labels):
+            write_scores(out.staging / "scores" / condition / name, trials, scores := backend.scores(combination))
+            curves[f"{name}: {', '.join(values)}"] = scores[mask].astype(np.float32)
+            comparison = compare(main, next(iter(curves.values())), scores[mask].astype(np.float32), SRE08, heard)
+            conditions[condition].append(Point(name, values, comparison))
+        panels[f"{condition} (simulated voices)" if corpus.simulated else condition] = curves, main.is_target
+    keys = [axis.name for axis in grid.axes]
+    results = SweepResults(judged, corpus.title, corpus.simulated, experiment.setup.file.primary, keys, conditions)
+    table, as_json = sweep_table(results), msgspec.json.format(msgspec.json.encode(results)).decode()
+    texts = {TEXT: text_table(table), MARKDOWN: markdown_table(table), JSON: as_json}
+    write_files(out.staging, {name: f"{text}\n" for name, text in texts.items()})
+    det_plots("\n".join(keys), panels).savefig(out.staging / PLOT, dpi=120)
+    out.summary = f"{len(labels)} points"

@@ -1,0 +1,20 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+from phasevox.pipeline.command import Command, finite
+from phasevox.pipeline.figures import plot_recording
+
+with Command("Draw a recording's waveform, VAD, spectrogram and features on one time axis.") as command:
+    command.add_path(
+        "--config", "a feature config; repeat for several (default: MFCC and phase)", action="append", default=[]
+    )
+    command.add_argument("--start", type=finite, default=0.0, help="in seconds")
+    command.add_argument("--end", type=finite, help="in seconds")
+    command.add_channel()
+    command.add_argument("--force", action="store_true", help="replace the picture if it exists")
+    command.add_path("audio", "any audio file")
+    command.add_path("picture", "the file to write: .png, .svg or .pdf")
+    args = command.parse_args()
+    plot_recording(
+        args.audio, args.picture, args.config, (args.start, args.end), channel=args.channel, force=args.force
+    )

@@ -1,0 +1,165 @@
+"""An exported model: enrolling, verifying and identifying, through the installed command and the API."""
+
+import json
+import math
+import os
+import shutil
+import subprocess
+import zipfile
+
+import numpy as np
+import pytest
+from helpers import PLAIN, ROOT, make_data, mentions, read_scores, recipe, refusal, run, speech, write_audio
+
+import phasevox as pv
+from phasevox.io.datadir import DataDir
+
+
+def test_who_is_speaking(phasevox, calibrated, voices, tmp_path):
+    def ask(*arguments):
+        done = subprocess.run([phasevox, *arguments], capture_output=True, text=True, cwd=tmp_path, env=PLAIN)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) if "--json" in arguments else done.stdout
+
+    model, corpus = shutil.copy(calibrated / "exp/model/final.phasevox", tmp_path), voices[0]
+    with zipfile.ZipFile(model) as bundle:
+        assert '"/' not in bundle.read("description.json").decode()
+    ask("enroll", "--model", model, "team", "Zoë  O'Neil/../x", *corpus.glob("s0/0/*"))
+    os.remove(model)  # noqa: PTH107
+    (tmp_path / "team").rename(tmp_path / "moved")
+    for name in ("s1", "s2"):
+        ask("enroll", "moved", name, *corpus.glob(f"{name}/0/*"))
+    assert [own["name"] for own in ask("list_speakers", "--json", "moved")] == ["Zoë O'Neil/../x", "s1", "s2"]
+
+    verified = ask("verify", "--json", "moved", "Zoe\u0308 O'Neil/../x", test := corpus / "s0/1/0.wav")
+    assert verified["score"] == pytest.approx(
+        read_scores(calibrated / "exp/scores/all/final")["s0", "s0-1_0"], abs=1e-3
+    )
+    assert verified["likelihood_ratio"] == pytest.approx(math.exp(verified["score"]))
+    assert (verified["accepted"], verified["threshold"]) == (True, pytest.approx(math.log(9.9)))
+    assert 1 < verified["test_seconds"] < verified["enrolment_seconds"]
+    assert not ask("verify", "--json", "--p-target", "1e-200", "moved", "Zoë O'Neil/../x", test)["accepted"]
+    assert mentions(
+        ask("verify", "moved", "s1", test), "rejected as s1", "s of speech", "likelihood ratio", "Ptarget 0.01"
+    )
+    assert ask("identify", "--json", "moved", test)["speaker"] == "Zoë O'Neil/../x"
+    ask("remove_speaker", "moved", "Zoë O'Neil/../x")
+    assert ask("identify", "moved", test).startswith("none of these")
+
+
+def assert_scores_as_the_recipe(work, condition="all"):
+    enroll, test = (DataDir(work / "data" / name) for name in ("enroll", "test"))
+    scores = read_scores(work / f"exp/scores/{condition}/final")
+    lists = dict(
+        line.split(maxsplit=1) for line in (work / f"data/conditions/{condition}/enroll").read_text().splitlines()
+    )
+    speakers = pv.Speakers(work / "speakers", work)
+    for name, line in lists.items():
+        keys = line.split()
+        gender = dict(enroll.lists.get("spk2gender", ())).get(enroll.utt2spk[keys[0]])
+        texts = [enroll.lists["text"][key] for key in keys] if "text" in enroll.lists else ()
+        speakers.enroll(name, [enroll.lists["wav.scp"][key] for key in keys], gender=gender, transcripts=texts)
+    compared = 0
+    for key in sorted({key for _, key in scores})[::3]:
+        for own in speakers.identify(test.lists["wav.scp"][key], min_seconds=0).candidates:
+            if (own.speaker, key) in scores:
+                assert own.score == pytest.approx(scores[own.speaker, key], abs=2e-3, rel=1e-3)
+                compared += 1
+    assert compared > 5
+    return speakers
+
+
+def test_the_2009_system_scores_as_its_recipe(tmp_path):
+    run("run.sh", "ntt", "--speakers", 5, "--work-dir", tmp_path)
+    speakers = assert_scores_as_the_recipe(tmp_path, "fast")
+    result = speakers.verify("f0000", tmp_path / "data/audio/f0000-2-normal-6.wav", min_seconds=0)
+    assert (result.likelihood_ratio, result.accepted) == (None, True)
+    said = run("steps/identify.py", tmp_path / "speakers", tmp_path / "data/audio/f0000-1-normal-1.wav")
+    assert mentions(said.stdout + said.stderr, "not calibrated", "own evaluation trials", "simulated voices")
+
+
+def test_every_block_in_nist08_by_gender_scores_as_its_recipe(tiny, tmp_path):
+    sets = {"train": (range(20, 40), range(3)), "enroll": (range(4), range(2)), "test": (range(4), range(2, 5))}
+    options = [own for name in sets for own in (f"--{name}-data", make_data(tmp_path / name, *sets[name]))]
+    pairs = [(m, t, take) for m, t, take in np.ndindex(4, 4, 3) if m % 2 == t % 2]
+    (tmp_path / "trials").write_text("".join(f"s{m} s{t}-{2 + n} {'non' * (m != t)}target\n" for m, t, n in pairs))
+    conf = shutil.copytree(tiny["ntt"].parent, tmp_path / "setup")
+    (conf / "split.yaml").write_text("base: blocks_nist08.yaml\nspeakers_to_split_genders: 3\n")
+    run(
+        "run.sh",
+        "nist08",
+        "--corpus",
+        "kaldi",
+        *options,
+        "--trials",
+        "trials",
+        "--setup",
+        conf / "split.yaml",
+        cwd=tmp_path,
+    )
+    speakers = assert_scores_as_the_recipe(tmp_path / "work/nist08-kaldi")
+    assert speakers.model.is_calibrated
+    with pytest.raises(pv.InputError, match="split by gender"):
+        speakers.enroll("new", [(speech(9), 16000)])
+
+
+def test_jfa_with_zt_norm_and_no_background_scores_as_its_recipe(tiny, voices, tmp_path):
+    conf = shutil.copytree(tiny["ntt"].parent, tmp_path / "setup")
+    (conf / "zt.yaml").write_text("base: nist08.yaml\nnormalisation: {method: zt}\n")
+    run(*recipe("nist08", conf / "zt.yaml", voices[0], tmp_path / "work"))
+    assert_scores_as_the_recipe(tmp_path / "work")
+
+
+def test_changes_at_once_or_cut_short_lose_nobody(calibrated, voices, tmp_path, monkeypatch):
+    def enrol(name):
+        line = [ROOT / "steps/enroll.py", "--model", calibrated, tmp_path / "set", name, voices[0] / "s0/0/0.wav"]
+        return subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    assert sorted(job.wait() for job in [enrol(name) for name in "abcdd"]) == [0, 0, 0, 0, 1]
+    speakers, test = pv.Speakers(tmp_path / "set"), voices[0] / "s0/1/0.wav"
+    before = speakers.identify(test)
+    assert [own.speaker for own in before.candidates] == list("abcd")
+
+    def die(*_, **__):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "save", die)
+        with pytest.raises(KeyboardInterrupt):
+            speakers.enroll("a", [test], replace=True)
+    (tmp_path / "set/.partial").write_bytes(b"as a power cut would leave it")
+    assert speakers.identify(test) == before
+    speakers.enroll("a", [test], replace=True)
+    assert speakers.verify("a", test).score > before.candidates[0].score
+
+
+def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
+    good, team = voices[0] / "s0/0/0.wav", tmp_path / "team"
+    short, silent = (
+        write_audio(tmp_path / "short.wav", speech()[4000:8000]),
+        write_audio(tmp_path / "0.wav", np.zeros(50000)),
+    )
+    assert "--model" in refusal("steps/enroll.py", team, "ana", good)
+    assert "name a new directory" in refusal("steps/enroll.py", "--model", calibrated, tmp_path, "ana", good)
+    assert "0.wav: it has no speech" in refusal("steps/enroll.py", "--model", calibrated, team, "ana", good, silent)
+    assert "nobody is enrolled" in refusal("steps/identify.py", team, good)
+    run("steps/enroll.py", team, "Ana", good)
+    assert "--replace" in refusal("steps/enroll.py", team, "Ana", good)
+    assert "did you mean 'Ana'" in refusal("steps/verify.py", team, "ana", good)
+    assert mentions(refusal("steps/verify.py", team, "Ana", short), "short.wav", "only 0.2", "1 s is needed")
+    assert mentions(
+        refusal("steps/identify.py", team, write_audio(tmp_path / "8k.wav", speech(rate=8000), 8000)), "8000 Hz"
+    )
+    assert "printable" in refusal("steps/enroll.py", team, "a\x1b[2J", good)
+    assert "another model" in refusal(
+        "steps/enroll.py", "--model", ROOT / "tests/format1/speakers/model.phasevox", team, "b", good
+    )
+
+    content = bytearray((team / "model.phasevox").read_bytes())
+    content[len(content) // 2] ^= 1
+    for damaged in (content, content[:5000], b""):
+        (team / "model.phasevox").write_bytes(damaged)
+        assert "model.phasevox: is not a phasevox model, or is damaged" in refusal("steps/verify.py", team, "Ana", good)
+    with zipfile.ZipFile(team / "model.phasevox", "w") as bundle:
+        bundle.writestr("description.json", '{"format": 2}')
+    assert "needs a newer phasevox" in refusal("steps/verify.py", team, "Ana", good)
