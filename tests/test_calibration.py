@@ -9,7 +9,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from phasevox.io.trials import write_scores, write_trials
-from phasevox.scoring.calibration import Calibration, fit_fusion, logistic_regression
+from phasevox.scoring.calibration import Calibration, fit_fusion, fit_gaussians, logistic_regression
 from phasevox.scoring.fusion import weighted_sum
 from phasevox.scoring.llr_metrics import evaluate_llrs, min_cllr
 from phasevox.scoring.trials import Trials
@@ -50,6 +50,12 @@ def test_fewer_speakers_vouch_for_less_but_keep_the_order():
     few, many = (Calibration(1, 0).moderated(speakers).apply(scores) for speakers in (16, 10**6))
     np.testing.assert_allclose(few, [-7.38, -0.2, 0, 0.2, 7.38, 7.43], atol=0.005)
     np.testing.assert_allclose(many, scores, atol=0.05)
+
+
+def test_gaussians_give_the_true_ratio_and_a_finite_one_without_spread(rng):
+    fit = fit_gaussians(rng.normal(7, 2, 50000), rng.normal(1, 2, 50000))
+    assert (fit.scale, fit.offset) == pytest.approx((1.5, -6), abs=0.1)
+    assert fit_gaussians(np.ones(1), np.zeros(1)).apply(np.array([0.5, 1])).tolist() == [0, 50]
 
 
 def test_weights_leave_the_configured_ones_as_speakers_are_added(rng):

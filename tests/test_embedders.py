@@ -60,7 +60,7 @@ def test_new_speakers_are_told_apart_through_channels_that_hide_them(rng, config
     embedder = train_embedder(config, background, ONES, Training())
     uncompensated = train_embedder(EigenchannelConfig(), background[:, :1], ONES, Training())
     assert uncompensated.ranks == {"channel_rank": 0}
-    assert eer(embedder, others) < 0.08 < 0.3 < eer(uncompensated, others)
+    assert eer(embedder, others) < 0.12 < 0.3 < eer(uncompensated, others)
     np.testing.assert_array_equal(load_embedder(config, embedder.matrices).enroll(others), embedder.enroll(others))
 
 

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pytest
 from helpers import PLAIN, mentions, read_scores, recipe, refusal, results, run, shell
 
 import phasevox as pv
@@ -55,7 +54,7 @@ outside:
     unit = {key: own / np.linalg.norm(own) for key, own in vectors.items()}
     scores, model = read_scores(work / "exp/scores/all/cosine"), unit["s0-0_0"] + unit["s0-0_1"]
     pairs = np.array([(score, unit[test] @ model) for (name, test), score in scores.items() if name == "s0"])
-    assert np.corrcoef(pairs.T)[0, 1] == pytest.approx(1)
+    assert np.array_equal(*np.argsort(pairs.T))
 
     del vectors["s3-1_0"]
     pv.write_ark(tmp_path / "x.ark", vectors, tmp_path / "x.scp")

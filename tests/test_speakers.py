@@ -36,13 +36,16 @@ def test_who_is_speaking(phasevox, calibrated, voices, tmp_path):
         read_scores(calibrated / "exp/scores/all/final")["s0", "s0-1_0"], abs=1e-3
     )
     assert verified["likelihood_ratio"] == pytest.approx(math.exp(verified["score"]))
-    assert (verified["accepted"], verified["threshold"]) == (True, pytest.approx(math.log(9.9)))
+    assert verified["threshold"] == pytest.approx(math.log(9.9))
+    assert verified["accepted"] == (verified["score"] >= verified["threshold"])
     assert 1 < verified["test_seconds"] < verified["enrolment_seconds"]
-    assert not ask("verify", "--json", "--p-target", "1e-200", "moved", "Zoë O'Neil/../x", test)["accepted"]
+    even = "--p-target", "0.5", "--c-miss", "1"
+    assert ask("verify", *even, "moved", "Zoë O'Neil/../x", test).startswith("accepted as Zoë")
     assert mentions(
         ask("verify", "moved", "s1", test), "rejected as s1", "s of speech", "likelihood ratio", "Ptarget 0.01"
     )
-    assert ask("identify", "--json", "moved", test)["speaker"] == "Zoë O'Neil/../x"
+    assert (found := ask("identify", "--json", *even, "moved", test))["speaker"] == "Zoë O'Neil/../x"
+    assert found["candidates"][0]["threshold"] == pytest.approx(math.log(3))
     ask("remove_speaker", "moved", "Zoë O'Neil/../x")
     assert ask("identify", "moved", test).startswith("none of these")
 
@@ -72,7 +75,7 @@ def assert_scores_as_the_recipe(work, condition="all"):
 def test_the_2009_system_scores_as_its_recipe(tmp_path):
     run("run.sh", "ntt", "--speakers", 5, "--work-dir", tmp_path)
     speakers = assert_scores_as_the_recipe(tmp_path, "fast")
-    result = speakers.verify("f0000", tmp_path / "data/audio/f0000-2-normal-6.wav", min_seconds=0)
+    result = speakers.verify("f0000", tmp_path / "data/audio/f0000-1-normal-2.wav")
     assert (result.likelihood_ratio, result.accepted) == (None, True)
     said = run("steps/identify.py", tmp_path / "speakers", tmp_path / "data/audio/f0000-1-normal-1.wav")
     assert mentions(said.stdout + said.stderr, "not calibrated", "own evaluation trials", "simulated voices")

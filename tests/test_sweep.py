@@ -2,14 +2,16 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 from helpers import PLAIN, all_scores, mentions, read_scores, recipe, refusal, run, shell, speech, write_audio
 
 
 @pytest.fixture(scope="module")
-def work(tiny, voices, tmp_path_factory):
-    run(*recipe("nist08", tiny["nist08"], voices[0], work := tmp_path_factory.mktemp("sweep")))
+def work(phasevox, tiny, voices, tmp_path_factory):
+    _, *options = recipe("nist08", tiny["nist08"], voices[0], work := tmp_path_factory.mktemp("sweep"))
+    subprocess.run([phasevox, "run", *options], env=PLAIN, check=True)
     return work
 
 
@@ -35,8 +37,8 @@ def test_a_grid_builds_only_what_is_new_and_scores_as_the_recipe_would(phasevox,
     assert read_scores(directory / "scores/all/point3") == read_scores(tmp_path / "work/exp/scores/all/mfdp_jfa")
 
 
-def test_a_grid_over_the_fusion_measures_final(work):
-    said = run("steps/sweep.py", work, "final.alpha=0.75, 1", "normalisation.method=adaptive_s,none").stdout
+def test_a_grid_over_the_fusion_measures_final(phasevox, work):
+    said = shell(f"'{phasevox}' sweep {work} 'final.alpha=0.75, 1' normalisation.method=adaptive_s,none", env=PLAIN)
     (directory,) = work.glob("exp/sweep/final.*")
     assert said.count("all: point") == 4
     for point, system in (("point1", "final"), ("point3", "mfcc")):

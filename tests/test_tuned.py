@@ -113,7 +113,7 @@ def test_the_equipment_is_ruled_out_only_where_every_target_changes_session_and_
     corpus, work = folder(tmp_path / "corpus", range(3)), tmp_path / "work"
     rows = [f"s{who}/{session};{device}" for who in range(3) for session, device in enumerate(("desk mic", "phone"))]
     (table := corpus / "devices.csv").write_text("\n".join(["Folder;Microphone", *rows]))
-    assert "equipment" not in run(*recipe("ntt", tiny["ntt"], corpus, work)).stdout
+    assert "equipment's" not in run(*recipe("ntt", tiny["ntt"], corpus, work)).stdout
     table.write_text(f"{table.read_text()}\ns0\\1\\0.wav;Desk Mic")
     assert "the equipment's" in " ".join(run("run.sh", "ntt", "--work-dir", work).stdout.split())
     assert results(work)["conditions"]["all"]["subsets"]["other_device"]["final"]["num_targets"] == 5

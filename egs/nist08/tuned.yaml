@@ -15,6 +15,7 @@ fusions:
     weights: [1.3, 1, 0.5, 0.5, 0.3]
 
 normalisation: {method: adaptive_s, size: 150}
+speakers_to_normalise: 25
 augmentation: conf/augmentation.yaml
 dev_share: 0.2
 primary: eer

@@ -16,6 +16,7 @@ fusions:
     weights: [1.5, 1, 1, 0.5, 0.5, 0.5]
 
 normalisation: {method: adaptive_s, size: 150}
+speakers_to_normalise: 25
 augmentation: conf/augmentation.yaml
 dev_share: 0.2
 primary: identification_error

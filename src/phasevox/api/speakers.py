@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -87,19 +87,23 @@ class Model:
         _require_speech("the enrolment has", sum(own.seconds for own in heard), least)
         return self._exported.system.enroll(name, heard, gender)
 
-    def _decide(self, voices: Sequence[Voiceprint], test: Heard, cost: Cost) -> list[Verification]:
-        threshold = self._exported.description.threshold(cost)
+    def _decide(self, voices: Iterable[Voiceprint], test: Heard, cost: Cost) -> list[Verification]:
+        scored, voices = list[tuple[str, float, float]](), iter(voices)
+        while block := list(itertools.islice(voices, VOICES_AT_ONCE)):
+            scores = self._exported.system.scores(block, test).tolist()
+            scored += ((voice.name, voice.seconds, score) for voice, score in zip(block, scores))
+        threshold = self._exported.description.threshold(cost, among=len(scored))
         return [
             Verification(
-                speaker=voice.name,
+                speaker=name,
                 score=score,
                 likelihood_ratio=math.exp(min(score, 700)) if self.is_calibrated else None,
                 threshold=threshold,
                 accepted=score >= threshold,
                 test_seconds=round(test.seconds, 3),
-                enrolment_seconds=round(voice.seconds, 3),
+                enrolment_seconds=round(seconds, 3),
             )
-            for voice, score in zip(voices, self._exported.system.scores(voices, test).tolist())
+            for name, seconds, score in scored
         ]
 
 
@@ -153,10 +157,9 @@ class Speakers:
     def identify(
         self, audio: Audio, *, cost: Cost = SRE08, channel: int | None = None, min_seconds: float = MIN_SECONDS
     ) -> Identification:
-        """The best speaker, if their score would verify them."""
-        test, voices, candidates = self.model._hear(audio, channel, min_seconds), self._set.voices(self._identity), []
-        while some_voices := list(itertools.islice(voices, VOICES_AT_ONCE)):
-            candidates += self.model._decide(some_voices, test, cost)
+        """The best speaker, unless their score falls short."""
+        test = self.model._hear(audio, channel, min_seconds)
+        candidates = self.model._decide(self._set.voices(self._identity), test, cost)
         if not candidates:
             raise InputError(f"{self._set.directory}: nobody is enrolled")
         candidates.sort(key=lambda own: (-own.score, own.speaker))

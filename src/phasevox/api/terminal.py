@@ -54,12 +54,13 @@ def decision_text(result: Verification | Identification, model: Model, cost: Cos
         ]
         for own in candidates
     ]
+    among = f", among {len(result.candidates)} speakers" if isinstance(result, Identification) else ""
     basis = "the Bayes threshold" if model.is_calibrated else "a threshold set on the model's own evaluation trials"
     return (
         f"{decision}, from {candidates[0].test_seconds:.1f} s of speech\n\n"
         f"{_table(['speaker', 'score', 'likelihood ratio', 'seconds enrolled'], rows)}\n\n"
         f"A score of {candidates[0].threshold:.4f} or more is accepted: {basis}, "
-        f"for Ptarget {cost.p_target:g}, Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g}."
+        f"for Ptarget {cost.p_target:g}, Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g}{among}."
     )
 
 

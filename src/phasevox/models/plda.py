@@ -8,7 +8,7 @@ import numpy as np
 from phasevox.compute import Array, unit_rows
 
 TOTAL_SHARE = 0.1  # of the total covariance in LDA's denominator, which tames directions that few recordings span
-ITERATIONS = 10
+ITERATIONS = 30
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.errors import InputError
-from phasevox.io.text import Table
+from phasevox.io.text import Table, read_keys
 from phasevox.io.trials import read_trials
 from phasevox.pipeline.corpus_files import DEV, read_corpus_info
 from phasevox.pipeline.feature_data import FeatureData
@@ -15,8 +15,9 @@ from phasevox.pipeline.provenance import digest, stamp
 from phasevox.pipeline.raw_scores import raw_stamp, read_raw_scores
 from phasevox.pipeline.setup import AUGMENTED, FINAL, NEEDS_DEVELOPMENT, Setup, System
 from phasevox.scoring.calibration import reliability
+from phasevox.scoring.normalisation import Normalisation
 from phasevox.scoring.trials import Trials
-from phasevox.system.backend import Backend, Group
+from phasevox.system.backend import Backend, Combination, Group
 from phasevox.system.trained import POOLED
 
 
@@ -30,6 +31,9 @@ class Experiment:
             if self.corpus.has_transcripts or system.model_type != "hmm"
         }
         self.combinations = self.setup.combinations(self.systems)  # as configured, before any calibration
+        if self.lacks_cohort:
+            plain = Normalisation()
+            self.combinations = {name: Combination(own.weights, plain) for name, own in self.combinations.items()}
         if self.setup.outside and not (self.corpus.development and self.corpus.development.named):
             raise InputError(f"{setup_path}: {NEEDS_DEVELOPMENT}")
 
@@ -39,6 +43,14 @@ class Experiment:
         speakers = self.corpus.training_speakers
         enough = min(speakers.values(), default=0) >= self.setup.file.speakers_to_split_genders
         return list(speakers) if self.recipe == "nist08" and enough else [POOLED]
+
+    @cached_property
+    def training_speakers(self) -> int:
+        return len(read_keys(self.work / "data" / self.corpus.training_set / "spk2utt"))
+
+    @property
+    def lacks_cohort(self) -> bool:
+        return self.training_speakers < self.setup.file.speakers_to_normalise
 
     @property
     def training_set(self) -> str:
@@ -80,6 +92,11 @@ class Experiment:
             notes.append(f"Genders are pooled: {cause if speakers else 'labels are missing, or trials cross them'}.")
         elif self.recipe == "nist08":
             notes.append("Each gender has its own models and cohort.")
+        if self.lacks_cohort:
+            notes.append(
+                f"Scores are not normalised: a cohort needs {self.setup.file.speakers_to_normalise} training "
+                f"speakers, and there are {self.training_speakers}."
+            )
         if self.setup.outside:
             notes.append("We cannot check that an outside system was not trained on the development or test speakers.")
         return notes

@@ -20,12 +20,9 @@ from phasevox.pipeline.provenance import Output, digest
 from phasevox.pipeline.setup import FINAL, System
 from phasevox.pipeline.speakers import StoredSpeakers
 from phasevox.pipeline.ubm import read_ubm
-from phasevox.scoring.calibration import Calibration, fit_fusion
-from phasevox.scoring.metrics import has_both_kinds
+from phasevox.scoring.calibration import Calibration, fit_gaussians
 from phasevox.system.backend import Combination
 from phasevox.system.diagnostics import OPEN_SET, cohort_variants
-
-TRIALS_FOR_THRESHOLD = 100_000  # of each kind and condition, at most
 
 
 class Arrays(dict[str, Array]):
@@ -100,17 +97,16 @@ def _stored(
 
 
 def _on_evaluation(experiment: Experiment, final: Combination) -> Calibration:
-    """How the evaluation's target and non-target scores lay, with impostors who are not enrolled."""
-    scores, labels = [], []
+    """How the evaluation's target scores lay against those that strangers would get."""
+    targets, strangers = [], []
     for condition in experiment.corpus.conditions:
         trials, backend = experiment.backend(condition)
         is_closed = final.normalisation.method == "cohort" and not experiment.cohort_set
-        own = cohort_variants(backend, final, trials)[OPEN_SET] if is_closed else backend.scores(final)
-        for kind in (True, False):
-            chosen = np.sort(own[backend.has_speech & (trials.is_target == kind)])
-            scores.append(chosen[:: 1 + len(chosen) // TRIALS_FOR_THRESHOLD])
-            labels.append(np.full(len(scores[-1]), kind))
-    if not has_both_kinds(is_target := np.concatenate(labels)):
-        return Calibration(0, 0)
-    (sign,), fit = fit_fusion([np.concatenate(scores)], is_target)
-    return Calibration(sign * fit.scale, fit.offset)
+        scores = cohort_variants(backend, final, trials)[OPEN_SET] if is_closed else backend.scores(final)
+        own, others = (scores[backend.has_speech & (trials.is_target == kind)] for kind in (True, False))
+        if own.size and others.size and experiment.corpus.training_set == "enroll" and not is_closed:
+            # Training on these speakers set them apart. A stranger scores as they do on average, themselves included.
+            others += (own.mean() - others.mean()) / experiment.training_speakers
+        targets.append(own)
+        strangers.append(others)
+    return fit_gaussians(np.concatenate(targets), np.concatenate(strangers))

@@ -1,5 +1,6 @@
 """The file that holds a recipe's `final` system, and reading it back."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,12 +64,14 @@ class ModelDescription(Description, tag="an exported model"):
     combination: Combination
     on_evaluation: Calibration | None  # where the scores are not calibrated, this places the threshold
 
-    def threshold(self, cost: Cost) -> float:
+    def threshold(self, cost: Cost, among: int) -> float:
+        """The best of several speakers must also be likelier than a stranger, were half of all voices strangers."""
+        least = max(cost.threshold, math.log(among)) if among > 1 else cost.threshold
         if not (fit := self.on_evaluation):
-            return cost.threshold
+            return least
         if fit.scale <= 0:
             raise InputError("this model was no better than chance on its own evaluation; train it on more speech")
-        return (cost.threshold - fit.offset) / fit.scale
+        return (least - fit.offset) / fit.scale
 
 
 @dataclass(frozen=True)

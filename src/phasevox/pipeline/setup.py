@@ -15,7 +15,7 @@ from phasevox.pipeline.outside import Outside, OutsideSystem
 from phasevox.scoring.comparison import Measure
 from phasevox.scoring.fusion import paper_weights
 from phasevox.scoring.normalisation import Normalisation
-from phasevox.settings import Count, Fraction, NonNegative, Settings
+from phasevox.settings import Count, Fraction, Natural, NonNegative, Settings
 from phasevox.simulation.augmentation import Augmentation
 from phasevox.system.backend import Combination
 from phasevox.system.embedders import EmbedderConfig
@@ -72,6 +72,7 @@ class SetupFile(Settings, frozen=True):
     normalisation: Normalisation
     primary: Measure = "eer"  # fixed here, so that no one picks the kindest measure afterwards
     speakers_to_split_genders: Count = 200  # training speakers that each gender needs, to have its own models
+    speakers_to_normalise: Natural = 0  # with fewer training speakers, a cohort does more harm than good
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0  # of the background's speakers, to calibrate on
     augmentation: str | None = None
     outside: dict[str, Outside] = {}  # noqa: RUF012 (msgspec copies it)

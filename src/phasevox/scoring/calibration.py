@@ -76,6 +76,15 @@ def fit_fusion(
     return weights, Calibration(scale, offset, by_reliability, reliabilities is not None)
 
 
+def fit_gaussians(targets: Array, nontargets: Array) -> Calibration:
+    """The ratio of two Gaussians of one variance. A few trials without errors still give a cautious slope."""
+    if not (targets.size and nontargets.size):
+        return Calibration(0, 0)
+    gap = targets.mean() - nontargets.mean()
+    scale = gap / max((targets.var() + nontargets.var()) / 2, gap**2 / 100, 1e-30)
+    return Calibration(float(scale), float(-scale * (targets.mean() - gap / 2)))
+
+
 def logistic_regression(columns: Array, constant: Array, is_target: Array, ridges: Array) -> Array:
     """The coefficients of [columns | constant] that make log-likelihood ratios, by Newton's method.
 
