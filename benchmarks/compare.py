@@ -33,6 +33,7 @@ from phasevox.features import AnyFeature, DeltaPhase, RelativePhase
 from phasevox.io.archive import read_archive, write_archive
 from phasevox.io.datadir import DataDir
 from phasevox.io.dubm import read_dubm
+from phasevox.io.trials import read_trials, scores_of
 from phasevox.models.gmm_training import Training, reestimate
 from phasevox.models.jfa import Jfa
 from phasevox.models.jfa_training import batches, speaker_statistics
@@ -42,6 +43,7 @@ from phasevox.pipeline.command import Command, positive
 from phasevox.pipeline.config import load_config
 from phasevox.pipeline.feature_data import FeatureData
 from phasevox.pipeline.ubm import ubm_transform
+from phasevox.scoring.metrics import evaluate
 from phasevox.system.frontend import extract
 from phasevox.system.gmm import GmmConfig, GmmRecogniser
 from phasevox.system.jfa import JfaRecogniser
@@ -234,23 +236,28 @@ def metrics(args: Namespace) -> Iterator[Row]:
 def recipe(args: Namespace) -> Iterator[Row]:
     """Both read 8 kHz WAV, and run once on all the cores; the peer's script prints its own CPU seconds."""
     if not (args.librispeech and args.ivector_command):
-        print("The recipe row is left out: it needs --librispeech and --ivector-command.", file=sys.stderr)
+        print("The recipe rows are left out: they need --librispeech and --ivector-command.", file=sys.stderr)
         return
     os.sched_setaffinity(0, args.cores)
     for source in args.librispeech.glob("*/*/*/*.flac"):
         as_wav(source, WORK / "LibriSpeech" / source.relative_to(args.librispeech).with_suffix(".wav"), 8000)
     shutil.copyfile(args.librispeech / "SPEAKERS.TXT", WORK / "LibriSpeech/SPEAKERS.TXT")
     shutil.rmtree(WORK / "nist08", ignore_errors=True)
-    ours = cpu_seconds(
-        script("run.sh", "nist08", "--corpus", "librispeech", "--corpus-dir", "LibriSpeech", "--work-dir", "nist08")
-    )
     shell(f"{args.ivector_command} >ivectors.out")
-    theirs = sum(
-        float(line.split()[-3]) for line in (WORK / "ivectors.out").read_text().splitlines() if line.endswith("CPU s")
-    )
-    yield Row(
-        "nist08 `paper` on LibriSpeech, three streams, all stages", "Kaldi i-vectors, one stream", [ours], [theirs], ""
-    )
+    said = (WORK / "ivectors.out").read_text().splitlines()
+    theirs = [sum(float(line.split()[-3]) for line in said if line.endswith("CPU s"))]
+    corpus = "--corpus", "librispeech", "--corpus-dir", "LibriSpeech"
+    for setup in ("paper", "tuned"):
+        ours = cpu_seconds(script("run.sh", "nist08", *corpus, "--setup", setup, "--work-dir", f"nist08/{setup}"))
+        yield Row(f"nist08 `{setup}` on LibriSpeech, all stages", "Kaldi's i-vectors", [ours], theirs, "")
+
+    ours = cpu_seconds(script("benchmarks/ivectors.sh", "nist08/paper/data", "nist08/ivectors"))
+    eers = []
+    for name in ("long", "10sec"):
+        path = WORK / "nist08/paper/data/conditions" / name / "trials"
+        trials = read_trials(path)
+        eers.append(f"{evaluate(trials, scores_of(trials, path, WORK / 'nist08/ivectors' / name / 'scores')).eer:.2%}")
+    yield Row("Our i-vectors with Kaldi's features and sizes", "The same", [ours], theirs, f"EERs {' and '.join(eers)}")
 
 
 ROWS = {row.__name__: row for row in (mfcc, phase, statistics, jfa, gmms, metrics, recipe)}

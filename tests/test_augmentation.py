@@ -21,6 +21,7 @@ def test_noise_has_its_level_a_room_its_decay_and_a_speed_moves_a_tone(rng):
 def test_copies_of_segments_join_their_speakers_or_become_new_ones(tmp_path):
     stereo = write_audio(tmp_path / "call.wav", np.column_stack([0 * (samples := speech(syllables=20)), samples]))
     lists = {"wav_scp": {"call": stereo, "gone": tmp_path / "gone.wav"}, "spk2gender": {"a": "f", "b": "m"}}
+    lists["text"] = dict.fromkeys(("a-1", "a-2", "b-1"), "words")
     write_lists(tmp_path / "data", segments={"a-1": "call 0 1", "a-2": "call 1 2.1", "b-1": "gone 0 1"}, **lists)
     (tmp_path / "a.yaml").write_text("copies: 2\nspeeds: [1.1]\n")
     for out, jobs in (("out", 1), ("again", 2)):

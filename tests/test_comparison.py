@@ -31,6 +31,7 @@ def test_target_trials_tell_who_is_who():
     model, test = np.array([[0, 0, 1, 1, 2, 3, 3], [0, 3, 0, 1, 1, 2, 3]])
     trials = Trials(list("abcd"), list("wxyz"), model, test, np.array([1, 0, 1, 1, 1, 1, 0], bool))
     assert [own.tolist() for own in speakers_of(trials)] == [[0, 0, 0, 1], [0, 0, 1, 2]]
+    assert [own.tolist() for own in speakers_of(trials, list("pqrq"))] == [[0, 0, 0, 0], [0, 0, 0, 1]]
 
 
 def test_the_interval_covers_the_true_change_about_95_times_in_100(rng, monkeypatch):

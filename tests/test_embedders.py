@@ -48,8 +48,8 @@ def test_eigenchannels_are_the_within_speaker_eigenvectors_and_find_planted_chan
     centres, weights = first.sum(axis=(0, 1)) / counts.sum(axis=(0, 1)), counts.sum(axis=(0, 1)) / counts.sum()
     vectors = unit_rows((np.sqrt(weights) * (first - counts * centres) / (counts + 3)).reshape(120, 5, -1))
     values, directions = np.linalg.eigh(np.cov((vectors - vectors.mean(axis=1, keepdims=True)).reshape(600, -1).T))
-    flattening = directions @ np.diag(np.sqrt(np.minimum(1, values[-4] / values))) @ directions.T
-    literal = unit_rows((vectors[:, 0] - vectors.mean(axis=(0, 1))) @ flattening)
+    compensation = directions @ np.diag(np.minimum(1, values[-4] / values)) @ directions.T
+    literal = unit_rows((vectors[:, 0] - vectors.mean(axis=(0, 1))) @ compensation)
     np.testing.assert_allclose(embedder.embed_tests(speakers[:, 0]), literal, atol=3e-3)
     assert scipy.linalg.subspace_angles(embedder.channels.directions[:3].T, channels.T).max() < 0.1
 

@@ -36,6 +36,8 @@ def test_a_copied_recipe_runs_where_it_is_put_with_its_own_configs(phasevox, tin
         env=PLAIN,
     )
     assert results(tmp_path / "my recipe/work/nist08-simulated")["settings"]["mfdp_jfa"]["features"]["num_ceps"] == 7
+    shell(f"'{phasevox}' sweep 'my recipe/work/nist08-simulated' final.weights=[1,3],[1,1]", cwd=tmp_path, env=PLAIN)
+    assert "num_ceps: 7" in (tmp_path / "my recipe/work/nist08-simulated/data/mfdp/test/features.yaml").read_text()
     assert "is not empty" in shell(f"! '{phasevox}' copy ntt 'my recipe' 2>&1", cwd=tmp_path, env=PLAIN)
 
 

@@ -110,7 +110,14 @@ def test_jfa_with_zt_norm_and_no_background_scores_as_its_recipe(tiny, voices, t
     conf = shutil.copytree(tiny["ntt"].parent, tmp_path / "setup")
     (conf / "zt.yaml").write_text("base: nist08.yaml\nnormalisation: {method: zt}\n")
     run(*recipe("nist08", conf / "zt.yaml", voices[0], tmp_path / "work"))
-    assert_scores_as_the_recipe(tmp_path / "work")
+    assert_scores_as_the_recipe(work := tmp_path / "work")
+
+    (conf / "zt.yaml").write_text("base: nist08.yaml\n")
+    run("run.sh", "nist08", "--work-dir", work, "--stage", 5, "--stop-stage", 5)
+    enrol = "steps/enroll.py", "--model", work, work / "speakers", "new", voices[0] / "s0/0/0.wav"
+    assert "older than the scores" in refusal(*enrol)
+    run("run.sh", "nist08", "--work-dir", work, "--stage", 6)
+    assert "started with another model" in refusal(*enrol)
 
 
 def test_changes_at_once_or_cut_short_lose_nobody(calibrated, voices, tmp_path, monkeypatch):
@@ -154,9 +161,6 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
         refusal("steps/identify.py", team, write_audio(tmp_path / "8k.wav", speech(rate=8000), 8000)), "8000 Hz"
     )
     assert "printable" in refusal("steps/enroll.py", team, "a\x1b[2J", good)
-    assert "another model" in refusal(
-        "steps/enroll.py", "--model", ROOT / "tests/format1/speakers/model.phasevox", team, "b", good
-    )
 
     content = bytearray((team / "model.phasevox").read_bytes())
     content[len(content) // 2] ^= 1

@@ -18,6 +18,7 @@ from helpers import (
     results,
     run,
     write_audio,
+    write_lists,
 )
 
 from phasevox.io.datadir import DataDir
@@ -89,7 +90,8 @@ def test_no_evaluation_label_and_no_polarity_changes_a_calibrated_score(tiny, vo
     trials.write_text(
         trials.read_text().replace(" target", " nontarget", 5).replace("s8-1_1 nontarget", "s8-1_1 target")
     )
-    run("run.sh", "ntt", "--work-dir", work, "--stage", 1, "--stop-stage", 5)
+    run("run.sh", "ntt", "--work-dir", work, "--stage", 1, "--stop-stage", 3, "--force")
+    run("run.sh", "ntt", "--work-dir", work, "--stage", 4, "--stop-stage", 5)
     assert all_scores(work) == all_scores(calibrated)
 
 
@@ -97,7 +99,9 @@ def test_no_evaluation_label_and_no_polarity_changes_a_calibrated_score(tiny, vo
 def test_tuned_is_the_default_for_a_folder_and_says_when_it_cannot_calibrate(tmp_path, name):
     corpus = folder(tmp_path / "corpus", range(4), syllables=16)
     done = run("run.sh", name, "--corpus", "folder", "--corpus-dir", corpus, cwd=tmp_path)
-    assert mentions(done.stdout, "tuned.yaml", "Scores are not calibrated", "trained on enrolment speech")
+    assert mentions(
+        done.stdout, "tuned.yaml", "Scores are not calibrated", "not normalised", "trained on enrolment speech"
+    )
     assert "likelihood ratio" not in done.stdout
     assert (
         results(tmp_path / f"work/{name}-folder")["conditions"]["all"]["systems"]["final"]["identification_error"] == 0
@@ -133,6 +137,8 @@ def test_development_speakers_can_be_named_and_a_background_may_not_hold_evaluat
     said, trained, developed = prepared("--dev-data", dev)
     assert (len(trained), developed) == (6, {"s20", "s21", "s22"})
     assert "not known to cross recording sessions" in said
+    assert prepared("--dev-data", make_data(tmp_path / "part", range(10, 13)))[1] == {"s13", "s14", "s15"}
+    read_trials(tmp_path / "data/dev/trials")  # which refuses repeats
     (tmp_path / "list").write_text("s10\r\ns12\r\n\r\ns15\r\n")
     assert prepared("--dev-speakers", "list")[1:] == ({"s11", "s13", "s14"}, {"s10", "s12", "s15"})
     (tmp_path / "list").write_text("s10-0 s10-1 target\ns11 s12-0 nontarget\n")
@@ -143,6 +149,8 @@ def test_development_speakers_can_be_named_and_a_background_may_not_hold_evaluat
     assert "s0 not found among" in refusal(*given, train, "--dev-speakers", "list", "no", cwd=tmp_path)
     (tmp_path / "list").write_text("s10\n")
     assert "3 or more speakers" in refusal(*given, train, "--dev-speakers", "list", "no", cwd=tmp_path)
+    renamed = write_lists(tmp_path / "renamed", wav_scp={"new-0": data.with_name("audio") / "s0-0.wav"})
+    assert "evaluation speakers too (new)" in refusal(*given, renamed, "no", cwd=tmp_path)
     again = make_data(tmp_path / "other/data", range(1, 3), range(5, 7))
     assert "evaluation speakers too (s1)" in refusal(*given, again, "no", cwd=tmp_path)
 

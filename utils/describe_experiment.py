@@ -13,7 +13,7 @@ ROWS = {
     "conditions": "name",
     "scored": "each condition and then dev, its directory under data/, enrolment set, test set",
     "genders": "f and m, or pooled",
-    "sets": "the data sets that there are",
+    "statistics": "the system whose UBM it is, feature name, data set",
     "training-set": "train, or enroll where there is no background; either may be _augmented",
     "augmentation": "its config, if there is one",
     "cohort-set": "the training set, if the enrolled speakers cannot be the cohort",
@@ -28,13 +28,17 @@ def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
     if what == "features":
         needed = {(s.feature_name, name): shown(s.feature_path) for s in systems for name in experiment.sets(s)}
         return [(feature, config, name) for (feature, name), config in needed.items()]
+    if what == "statistics":
+        embedders = [system for system in systems if system.embeds]
+        return dict.fromkeys(
+            (experiment.ubm_owner(s), s.feature_name, own) for s in embedders for own in experiment.sets(s)
+        )
     if what == "scored":
         data = experiment.work / "data"
         return [(name, experiment.lists(name).relative_to(data), *own) for name, own in experiment.scored.items()]
     names: dict[str, Iterable[object]] = {
         "conditions": experiment.corpus.conditions,
         "genders": experiment.genders,
-        "sets": dict.fromkeys(name for system in systems for name in experiment.sets(system)),
         "training-set": [experiment.training_set],
         "augmentation": [shown(augmentation)] if augmentation else [],
         "cohort-set": filter(None, [experiment.cohort_set]),

@@ -22,7 +22,6 @@ conditions=$(describe conditions)
 scored=$(describe scored)      # the conditions, and then the development trials if there are any
 genders=$(describe genders)    # f and m, or "pooled" where the data cannot support a model for each
 train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
-sets=$(describe sets)
 
 # One gender's directories end in _f or _m.
 suffix_of() { [[ $1 == pooled ]] || echo "_$1"; }
@@ -51,17 +50,18 @@ if stage 2 "a UBM for each system and gender"; then
 fi
 
 if stage 3 "statistics and subspaces"; then
-  while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
-    [[ $type != map ]] || continue # GMM-UBM has nothing more to train
-    for gender in $genders; do
-      g=$(suffix_of "$gender")
-      for set in $sets; do
-        step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm$g" "$data/$feature/$set$g" "$exp/$ubm/stats_$set$g"
-      done
+  statistics=$(describe statistics)
+  for gender in $genders; do
+    g=$(suffix_of "$gender")
+    while IFS=$'\t' read -r -u 3 ubm feature set && [[ -n $ubm ]]; do
+      step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm$g" "$data/$feature/$set$g" "$exp/$ubm/stats_$set$g"
+    done 3<<<"$statistics"
+    while IFS=$'\t' read -r -u 3 system _ type config _ ubm; do
+      [[ $type != map ]] || continue # GMM-UBM has nothing more to train
       step steps/train_jfa.py --config "$config" "${jobs[@]}" \
         "$exp/$ubm/ubm$g" "$exp/$ubm/stats_$train$g" "$exp/$system/jfa$g"
-    done
-  done 3<<<"$systems"
+    done 3<<<"$systems"
+  done
 fi
 
 if stage 4 "enrolment and scoring"; then

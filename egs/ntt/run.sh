@@ -22,7 +22,6 @@ conditions=$(describe conditions)
 scored=$(describe scored)      # the conditions, and then the development trials if there are any
 train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
 cohort=$(describe cohort-set)  # empty unless the enrolled speakers cannot be their own cohort
-sets=$(describe sets)
 if [[ -z $lexicon && -f $data/lexicon.txt ]]; then lexicon=$data/lexicon.txt; fi
 
 if stage 1 "features and voice activity"; then
@@ -42,15 +41,16 @@ if stage 2 "speaker-independent models"; then
 fi
 
 if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
+  statistics=$(describe statistics)
+  while IFS=$'\t' read -r -u 3 ubm feature set && [[ -n $ubm ]]; do
+    step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm" "$data/$feature/$set" "$exp/$ubm/stats_$set"
+  done 3<<<"$statistics"
   while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
     case $type in
       gmm) source=(--config "$config") ;;
       map) source=(--config "$config" --adapt "$exp/$ubm/ubm") ;;
       hmm) source=(--adapt "$exp/$system/independent") ;;
       *)
-        for set in $sets; do
-          step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm" "$data/$feature/$set" "$exp/$ubm/stats_$set"
-        done
         step steps/train_jfa.py --config "$config" "${jobs[@]}" "$exp/$ubm/ubm" "$exp/$ubm/stats_$train" "$exp/$system/jfa"
         continue
         ;;

@@ -49,7 +49,7 @@ def train_eigenchannels(
 ) -> Eigenchannels:
     """The leading eigenvectors of the within-speaker covariance S, by subspace iteration over passes of the data.
 
-    Each is scaled by √(λ_R/λ), which flattens the covariance to its R-th eigenvalue.
+    Taking the R-th eigenvalue for noise, the likeliest channel is 1 − λ_R/λ of a supervector along each.
     """
     counts, first = np.zeros((2, 1))
     for batch in batches():
@@ -72,7 +72,7 @@ def train_eigenchannels(
         variances, basis = _singular(product)
         training.on_iteration("U", float(variances[:rank].sum() / recordings))
     kept = variances[:rank]
-    attenuation = 1 - np.sqrt(kept[-1:] / kept, dtype=np.float32)
+    attenuation = (1 - kept[-1:] / kept).astype(np.float32)
     mean = (total / recordings).astype(np.float32)
     return dataclasses.replace(plain, mean=mean, directions=_rounded(basis[:rank]), attenuation=attenuation)
 

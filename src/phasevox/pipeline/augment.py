@@ -28,6 +28,7 @@ class Copy(msgspec.Struct, array_like=True):
     suffix: str
     entry: str
     seconds: float
+    is_whole: bool  # so that the original's transcript holds
 
 
 class AugmentData(Task[Source, list[Copy]]):
@@ -48,7 +49,9 @@ class AugmentData(Task[Source, list[Copy]]):
                         samples = signal[: max(1, int(self.config.max_seconds * rate))].astype(np.float32)
                         for prefix, suffix, altered in self._altered(samples, rate, count, rng):
                             entry = self._write(digest(prefix, utterance, suffix), altered, rate)
-                            copies.append(Copy(utterance, prefix, suffix, entry, len(altered) / rate))
+                            copies.append(
+                                Copy(utterance, prefix, suffix, entry, len(altered) / rate, len(samples) == len(signal))
+                            )
         return copies
 
     def _altered(
@@ -80,6 +83,8 @@ def augment_data(config: Augmentation, data_dir: Path, out_dir: Path, run: Run, 
             lists["utt2spk"][key], lists["wav.scp"][key] = copy.prefix + speaker, copy.entry
             if "segments" in lists:
                 lists["segments"][key] = f"{key} 0 {copy.seconds:.6f}"
+            if copy.is_whole and copy.original in lists.get("text", ()):
+                lists["text"][key] = lists["text"][copy.original]
             if gender := lists.get("spk2gender", {}).get(speaker):
                 lists["spk2gender"][copy.prefix + speaker] = gender
         write_files(out.staging, format_lists(lists) | {UNUSABLE: format_table(data.unusable)})

@@ -146,24 +146,24 @@ def _render(corpus: Corpus, development: Development | None) -> tuple[Files, Cor
             and own.models.keys().isdisjoint(own.trials.tests)
             for own in corpus.conditions.values()
         ),
-        development=DevelopmentInfo(len(by_speaker(development.clips)), development.named) if development else None,
+        development=DevelopmentInfo(development.speakers, development.named) if development else None,
     )
     optional = {LEXICON: corpus.lexicon, UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances))}
     files |= {name: text for name, text in optional.items() if text}
     return files | {CORPUS_INFO: msgspec.json.format(msgspec.json.encode(info)).decode() + "\n"}, info
 
 
-def _overlapping(clips: Iterable[Clip], test: Iterable[Clip]) -> set[str]:
-    """The clips that hold some of a test's audio."""
+def _overlapping(clips: Iterable[Clip], others: Iterable[Clip]) -> set[str]:
+    """The clips that hold some of the others' audio."""
     spans: dict[object, list[tuple[float, float]]] = {}
-    for clip in test:
+    for clip in others:
         spans.setdefault(parse_entry(clip.audio), []).append(_span(clip))
 
-    def is_tested(clip: Clip) -> bool:
+    def overlaps(clip: Clip) -> bool:
         start, end = _span(clip)
         return any(start < last and first < end for first, last in spans.get(parse_entry(clip.audio), ()))
 
-    return {clip.id for clip in clips if is_tested(clip)}
+    return {clip.id for clip in clips if overlaps(clip)}
 
 
 def _refuse_leaks(corpus: Corpus) -> None:
@@ -172,8 +172,9 @@ def _refuse_leaks(corpus: Corpus) -> None:
     background = [*corpus.train, *corpus.dev]
     if leaked := _overlapping(background, (clip for clip in corpus.test if clip.id in tested)):
         raise InputError(f"the background holds test speech ({some(sorted(leaked))}); nothing may be trained on that")
-    evaluated = {clip.speaker for clip in (*corpus.enroll, *corpus.test) if clip.id in used}
-    if both := sorted(evaluated.intersection(clip.speaker for clip in background)):
+    evaluated = [clip for clip in (*corpus.enroll, *corpus.test) if clip.id in used]
+    speakers, renamed = {clip.speaker for clip in evaluated}, _overlapping(background, evaluated)
+    if both := sorted({clip.speaker for clip in background if clip.speaker in speakers or clip.id in renamed}):
         raise InputError(
             f"the background has evaluation speakers too ({some(both)}), which would flatter the result; "
             "remove them, rename other people, or give no background"

@@ -30,12 +30,13 @@ SHARED_SESSIONS = (
 class Development:
     clips: Sequence[Clip]
     condition: Condition
+    speakers: int  # who have target trials, and so show how a voice varies
     named: bool  # by the user, who can know that an outside system was not trained on them
 
 
 def set_aside(corpus: Corpus, args: argparse.Namespace) -> tuple[Corpus, Development | None]:
     """The corpus without its development speakers, and their trials. args : of `preparation_command`."""
-    pool, notes = by_speaker([*corpus.train, *corpus.dev]), []
+    pool, notes = by_speaker({clip.id: clip for clip in (*corpus.train, *corpus.dev)}.values()), []
     named = bool(args.dev_trials or args.dev_speakers or corpus.dev)
     if named and not pool:
         raise InputError("development speakers come from the background, and there is none; give background speech")
@@ -63,7 +64,9 @@ def set_aside(corpus: Corpus, args: argparse.Namespace) -> tuple[Corpus, Develop
     note = f"Scores are calibrated and fused on {len(speakers)} development speakers {how}, who train nothing else."
     train = [clip for clip in corpus.train if clip.speaker not in speakers]
     rest = dataclasses.replace(corpus, train=train, notes=[*corpus.notes, note, *notes])
-    return rest, Development(clips, condition, named)
+    trials, speaker_of = condition.trials, {clip.id: clip.speaker for clip in clips}
+    with_targets = {speaker_of[trials.tests[test]] for test in np.unique(trials.test[trials.is_target])}
+    return rest, Development(clips, condition, len(with_targets), named)
 
 
 def _named(path: Path, known: Collection[str]) -> set[str]:

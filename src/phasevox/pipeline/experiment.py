@@ -30,10 +30,8 @@ class Experiment:
             for name, system in self.setup.systems.items()
             if self.corpus.has_transcripts or system.model_type != "hmm"
         }
-        self.combinations = self.setup.combinations(self.systems)  # as configured, before any calibration
-        if self.lacks_cohort:
-            plain = Normalisation()
-            self.combinations = {name: Combination(own.weights, plain) for name, own in self.combinations.items()}
+        configured = self.setup.combinations(self.systems)
+        self.combinations = {name: self.possible(own) for name, own in configured.items()}  # before any calibration
         if self.setup.outside and not (self.corpus.development and self.corpus.development.named):
             raise InputError(f"{setup_path}: {NEEDS_DEVELOPMENT}")
 
@@ -43,6 +41,9 @@ class Experiment:
         speakers = self.corpus.training_speakers
         enough = min(speakers.values(), default=0) >= self.setup.file.speakers_to_split_genders
         return list(speakers) if self.recipe == "nist08" and enough else [POOLED]
+
+    def possible(self, combination: Combination) -> Combination:
+        return Combination(combination.weights, Normalisation()) if self.lacks_cohort else combination
 
     @cached_property
     def training_speakers(self) -> int:
@@ -76,7 +77,8 @@ class Experiment:
 
     def ubm_owner(self, system: System) -> str:
         """The first system with the same features and UBM config, whose UBM and statistics they all use."""
-        return next(own.name for own in self.systems.values() if (own.feature, own.ubm) == (system.feature, system.ubm))
+        wanted = system.feature_name, system.ubm
+        return next(own.name for own in self.systems.values() if (own.feature_name, own.ubm) == wanted)
 
     @property
     def notes(self) -> list[str]:
@@ -155,6 +157,12 @@ class Experiment:
         background = self.work / "data" / self.corpus.training_set
         outside = {name: own.scores(condition, trials, lists, background) for name, own in self.setup.outside.items()}
         return trials, Backend(groups, reliability(models[trials.model], tests[trials.test]), outside)
+
+    def speakers(self, condition: str, trials: Trials) -> list[str]:
+        """Of each model."""
+        enrolment = Table(self.lists(condition) / "enroll", "model utterances...")
+        utt2spk = Table(self.work / "data" / self.scored[condition][0] / "utt2spk", "utterance speaker")
+        return [utt2spk.get(enrolment[model].split()[0], model) for model in trials.models]
 
     def seconds(self, condition: str, trials: Trials) -> tuple[Array, Array]:
         """How much speech each model and each test has, as the first system of `final` hears it."""

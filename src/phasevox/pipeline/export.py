@@ -60,7 +60,7 @@ def export_model(experiment: Experiment, run: Run) -> None:
             for gender, own in directories.items()
         }
         on_evaluation = None if final.calibration else _on_evaluation(experiment, final)
-        identity, title = digest(streams, list(arrays)), f"{experiment.recipe} on {corpus.title}"
+        identity, title = digest(streams, list(arrays), final, on_evaluation), f"{experiment.recipe} on {corpus.title}"
         description = ModelDescription(identity, title, corpus.simulated, streams, final, on_evaluation)
         write_bundle(out.staging / path.name, msgspec.json.format(msgspec.json.encode(description)), [*arrays.values()])
         out.summary = f"{path.name}, {sum(own.nbytes for own in arrays.values()) / 1e6:.1f} MB"

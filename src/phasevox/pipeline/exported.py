@@ -1,5 +1,6 @@
 """The file that holds a recipe's `final` system, and reading it back."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from phasevox.features.transforms import Transform
 from phasevox.io.bundle import open_bundle
 from phasevox.models.gmm import Gmm
 from phasevox.pipeline.model_files import Description, decode_description
+from phasevox.pipeline.provenance import records_in
+from phasevox.pipeline.setup import FINAL
 from phasevox.pipeline.speakers import Origin
 from phasevox.scoring.calibration import Calibration
 from phasevox.scoring.metrics import Cost
@@ -82,9 +85,16 @@ class Exported:
 
 def model_file(path: Path) -> Path:
     """A model may be named by its work directory."""
-    if path.is_dir() and not (path / EXPORTED).is_file():
+    if not path.is_dir():
+        return path
+    if not (path / EXPORTED).is_file():
         raise InputError(f"{path}: has no {EXPORTED}; give a model file, or run the recipe to its last stage")
-    return path / EXPORTED if path.is_dir() else path
+    fused = [record for directory in path.glob("exp/scores/*") for record in records_in(directory)]
+    for export, scores in itertools.product(records_in(path / EXPORTED.parent), fused):
+        is_same = scores.inputs.items() <= export.inputs.items() and scores.settings[FINAL] == export.settings[FINAL]
+        if scores.inputs.keys() <= export.inputs.keys() and not is_same:
+            raise InputError(f"{path / EXPORTED}: is older than the scores beside it; run the recipe with --stage 6")
+    return path / EXPORTED
 
 
 def describe_model(path: Path) -> ModelDescription:

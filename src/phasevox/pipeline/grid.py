@@ -73,6 +73,7 @@ class Grid:
             "systems": self._systems,
             "fusions": plain({FINAL: self.setup.file.fusions[FINAL]} | self.fusions),
             "augmentation": augmentation and str(augmentation.absolute()),
+            "speakers_to_normalise": 0 if self._sets("normalisation") else self.setup.file.speakers_to_normalise,
             "outside": {},
             "tables": {},
         }
@@ -81,11 +82,16 @@ class Grid:
             write_atomically(self.directory / name, text.encode())
         return self.directory / "setup.yaml"
 
+    def _sets(self, key: str) -> bool:
+        return any(axis.keys[0] == key for axis in self.axes)
+
     def _fusion_at(self, point: Sequence[Any]) -> Fusion:
         settings = list(zip(self.axes, point))
         fusion = plain(self._fusion) | {
             "normalisation": plain(self._fusion.normalisation or self.setup.file.normalisation)
         }
+        if self._sets("weights") != (self._sets("alpha") or self._sets("beta")):  # one form replaces the other
+            fusion |= {"alpha": None, "beta": None} if self._sets("weights") else {"weights": None}
         fusion["systems"] = [self._variant(self.setup.systems[name], settings) for name in self._fusion.systems]
         return _changed(fusion, [(axis, axis.keys, value) for axis, value in settings if not axis.system], Fusion)
 

@@ -12,7 +12,7 @@ from phasevox.errors import InputError, suggestion
 from phasevox.installation import root
 from phasevox.pipeline.command import cores
 from phasevox.pipeline.corpus_files import CORPUS_INFO
-from phasevox.pipeline.provenance import shown, take_lock, write_atomically
+from phasevox.pipeline.provenance import RECORDS, shown, take_lock, write_atomically
 from phasevox.pipeline.recipe_options import (
     CORPORA,
     DEVELOPMENT,
@@ -24,7 +24,7 @@ from phasevox.pipeline.recipe_options import (
 )
 from phasevox.pipeline.setup import NEEDS_DEVELOPMENT, Setup
 
-OPTIONS_FILE = "options.json"
+OPTIONS_FILE, ROOT_FILE = "options.json", f"{RECORDS}/root"
 DEFAULTS = {"corpus": "simulated", "eval_part": "dev-clean"}
 PER_RUN = ("work_dir", "stage", "stop_stage", "force", "forget", "no_remember")
 # Another value of any of these is another corpus.
@@ -41,8 +41,9 @@ class Recipe:
         if unknown := forgotten - vars(args).keys():
             raise InputError(f"--forget: there is no option {flag(min(unknown))}")
         self.remembered = {key: own for key, own in self._stored(given).items() if key not in {*given, *forgotten}}
-        self.chosen: dict[str, Any] = self.remembered | given
-        self.options = {"setup": CORPORA[(DEFAULTS | self.chosen)["corpus"]].setup} | DEFAULTS | self.chosen
+        chosen = self.remembered | given
+        self.chosen: dict[str, Any] = {"setup": CORPORA[(DEFAULTS | chosen)["corpus"]].setup} | chosen
+        self.options = DEFAULTS | self.chosen
         check_options(self.options, given)
         self.setup = self._setup()
         if self.setup.outside and self.options.keys().isdisjoint(DEVELOPMENT):
@@ -70,6 +71,7 @@ class Recipe:
         self._stored(self.options)  # the run that we waited for may have prepared another corpus
         kept = {key: value for key, value in self.chosen.items() if key != "download"}  # never fetch unasked
         if not self.args.no_remember:
+            write_atomically(self.work / ROOT_FILE, os.fsencode(root()))
             write_atomically(self.work / OPTIONS_FILE, msgspec.json.format(msgspec.json.encode(kept)))
 
         place = (
@@ -118,7 +120,7 @@ class Recipe:
             key = changed[0]
             what = f"the {held[key]} recipe" if key == "recipe" else f"{flag(key)} {held[key]}"
             raise InputError(f"{self.work} holds {what}, not {given[key]}; give another --work-dir")
-        return {} if {"recipe", "corpus"} & set(changed) else stored
+        return {} if {"recipe", "corpus"} & set(changed) else {"setup": "paper"} | stored  # 0.1 left that unsaid
 
     def _setup(self) -> Setup:
         name = self.options["setup"]
@@ -132,11 +134,13 @@ class Recipe:
 
 
 def remembered_recipe(work: Path) -> Recipe:
-    """The recipe as `--work-dir` alone would run it."""
+    """The recipe as it last ran there. If that was a copied recipe, its configs become the ones that are found."""
     try:
         name = msgspec.json.decode((work / OPTIONS_FILE).read_bytes(), type=dict[str, Any])["recipe"]
     except (OSError, msgspec.DecodeError, KeyError):
         raise InputError(f"{work}: is not a recipe's work directory; `run.sh --stop-stage 0` makes one") from None
+    if (work / ROOT_FILE).exists() and (last := Path(os.fsdecode((work / ROOT_FILE).read_bytes()))).is_dir():
+        os.environ["PHASEVOX_ROOT"] = str(last)
     directory = root() / "egs" / name if (root() / "egs").is_dir() else root()  # a copied recipe is its own root
     return Recipe(name, directory, recipe_command(name).parse_args([f"--work-dir={work}"]))
 

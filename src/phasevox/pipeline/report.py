@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from phasevox.compute import Array
-from phasevox.io.text import Table, write_files
+from phasevox.io.text import write_files
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.experiment import Experiment
@@ -21,7 +21,6 @@ from phasevox.report.text import as_markdown, as_text
 from phasevox.scoring.comparison import compare
 from phasevox.scoring.llr_metrics import evaluate_llrs
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate
-from phasevox.scoring.trials import Trials
 from phasevox.system.backend import Combination
 from phasevox.system.breakdown import by_duration, by_speaker
 from phasevox.system.diagnostics import cohort_variants, sweep, without
@@ -81,6 +80,8 @@ def _measure(
     headline, has_speech = info.headline or "all", backend.has_speech
     main, heard = subsets[headline], has_speech[masks[headline]]
 
+    names = experiment.speakers(condition, main)
+
     def measure(scores: Array, subset: str = headline) -> Metrics:
         return evaluate(subsets[subset], scores[masks[subset]], SRE08, has_speech[masks[subset]])
 
@@ -101,8 +102,10 @@ def _measure(
     phase = {name for name, system in experiment.systems.items() if system.feature.uses_phase}
     results = ConditionResults(
         label=f"{condition} {info.headline}" if info.headline else condition,
-        phase=compare(main, shown[BASELINE], shown[FINAL], SRE08, heard),
-        outside={n: compare(main, shown[n], shown[with_phase(n)], SRE08, heard) for n in experiment.setup.outside},
+        phase=compare(main, shown[BASELINE], shown[FINAL], SRE08, heard, names),
+        outside={
+            n: compare(main, shown[n], shown[with_phase(n)], SRE08, heard, names) for n in experiment.setup.outside
+        },
         systems=systems,
         llrs=llrs,
         without_stream={name: measure(backend.scores(without(final, name))) for name in final.weights},
@@ -110,9 +113,7 @@ def _measure(
             span: {name: evaluate(main.where(mask), own[mask], SRE08, heard[mask]) for name, own in compared.items()}
             for span, mask in by_duration(main, experiment.seconds(condition, main)[1]).items()
         },
-        by_speaker=by_speaker(
-            main, compared, {n: systems[n].eer for n in compared}, _speakers(experiment, lists, main)
-        ),
+        by_speaker=by_speaker(main, compared, {n: systems[n].eer for n in compared}, names),
         subsets={
             own: {name: measured[name][own] for name in measured} for own in masks if own != "all" or info.headline
         },
@@ -126,13 +127,6 @@ def _measure(
     )
     where = f"{results.label} (simulated voices)" if experiment.corpus.simulated else results.label
     return results, _plots(where, shown, main.is_target, results)
-
-
-def _speakers(experiment: Experiment, lists: Path, trials: Trials) -> list[str]:
-    """Of each model."""
-    enrolment = Table(lists / "enroll", "model utterances...")
-    utt2spk = Table(experiment.work / "data/enroll/utt2spk", "utterance speaker")
-    return [utt2spk.get(enrolment[model].split()[0], model) for model in trials.models]
 
 
 def _plots(where: str, scores: dict[str, Array], is_target: Array, results: ConditionResults) -> dict[str, bytes]:

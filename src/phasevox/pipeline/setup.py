@@ -1,6 +1,7 @@
 """A setup file: which systems an experiment builds, and how it fuses and normalises their scores."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
@@ -126,10 +127,7 @@ class Setup:
         """Every score file to write, of the systems that were built: each alone, the fusions, `mfcc`, `final`."""
 
         def combination(fusion: Fusion, *, phase: bool = True) -> Combination:
-            kept = (name for name in fusion.systems if name in built and (phase or not built[name].feature.uses_phase))
-            shares = {name: share for name in kept if (share := fusion.shares[fusion.systems.index(name)])}
-            weights = {name: round(share / sum(shares.values()), 12) for name, share in shares.items()}
-            return Combination(weights, fusion.normalisation or self.file.normalisation)
+            return self.combination(fusion, [name for name in built if phase or not built[name].feature.uses_phase])
 
         fusions, final = self.file.fusions, self.file.fusions[FINAL]
         baseline, headline = combination(final, phase=False), combination(final)
@@ -146,6 +144,12 @@ class Setup:
             ours[name] = Combination({name: 1.0}, Normalisation())
             ours[with_phase(name)] = Combination({name: 1.0} | phase, headline.normalisation)
         return ours | {BASELINE: baseline, FINAL: headline}
+
+    def combination(self, fusion: Fusion, kept: Collection[str]) -> Combination:
+        """Of the fusion's systems that are kept, with weights that sum to 1."""
+        shares = {name: share for name, share in zip(fusion.systems, fusion.shares) if share and name in kept}
+        weights = {name: round(share / sum(shares.values()), 12) for name, share in shares.items()}
+        return Combination(weights, fusion.normalisation or self.file.normalisation)
 
     def _system(self, name: str, files: SystemFiles) -> System:
         features, model = find_config(files.features, self.path), find_config(files.model, self.path)

@@ -3,7 +3,7 @@
 import json
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -23,6 +23,7 @@ from phasevox.report.sweep import Point, SweepResults, sweep_table
 from phasevox.report.text import markdown_table, text_table
 from phasevox.scoring.comparison import compare
 from phasevox.scoring.metrics import SRE08
+from phasevox.system.backend import Combination
 
 TEXT, MARKDOWN, JSON, PLOT = FILES = "results.txt", "results.md", "results.json", "det.png"
 
@@ -36,6 +37,9 @@ def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job
     judged = judged or (concerned.pop() if len(concerned) == 1 else None) or FINAL
     if judged not in choices:
         raise InputError(f"--system: there is no system or fusion '{judged}'; {suggestion(judged, choices)}")
+    unbuilt = setup.systems.keys() - Experiment(setup.path, work).systems.keys()
+    if skipped := [name for name in (judged, *(axis.system for axis in axes)) if name in unbuilt]:
+        raise InputError(f"{skipped[0]} cannot be built on this corpus, which has no transcripts")
     directory = work / "exp" / "sweep" / f"{judged}.{digest([(axis.name, axis.values) for axis in axes])[:6]}"
     grid = Grid(setup, axes, judged, directory / "configs")
     options = ["--work-dir", str(work), "--setup", str(path := grid.write()), "--stop-stage", "4", "--no-remember"]
@@ -45,21 +49,21 @@ def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job
         raise JobError("the recipe could not build the grid's systems; what it finished is kept")
 
     experiment = Experiment(path, work)
-    if skipped := sorted({name for own in grid.fusions.values() for name in own.systems} - experiment.systems.keys()):
-        raise InputError(f"{skipped[0]} cannot be built on this corpus, which has no transcripts")
-    points = {name: experiment.combinations[name] for name in grid.fusions}
+    fusions = {name: experiment.setup.combination(own, experiment.systems) for name, own in grid.fusions.items()}
+    points = {name: experiment.possible(own) for name, own in fusions.items()}
     inputs = {name: stamp for condition in experiment.scored for name, stamp in experiment.stamps(condition).items()}
     settings = {"points": points, "primary": setup.file.primary}
     with Output(directory, "sweep", run, settings, inputs, FILES) as out:
         if not out.is_current:
-            _compare(experiment, grid, judged, out)
+            _compare(experiment, grid, judged, calibrate(experiment, points), out)
     return f"{(directory / TEXT).read_text(encoding='utf-8')}\nThe DET plot and the scores are in {shown(directory)}"
 
 
-def _compare(experiment: Experiment, grid: Grid, judged: str, out: Output) -> None:
+def _compare(
+    experiment: Experiment, grid: Grid, judged: str, combinations: Mapping[str, Combination], out: Output
+) -> None:
     from phasevox.report.plots import det_plots
 
-    combinations = calibrate(experiment, {name: experiment.combinations[name] for name in grid.fusions})
     labels = [[json.dumps(value, default=str).strip('"') for value in values] for values in grid.points]
     corpus, conditions, panels = experiment.corpus, dict[str, list[Point]](), {}
     for condition, info in corpus.conditions.items():
@@ -67,11 +71,13 @@ def _compare(experiment: Experiment, grid: Grid, judged: str, out: Output) -> No
         subset = experiment.lists(condition) / "subsets" / str(info.headline)
         mask = read_trials(subset).find(trials) >= 0 if info.headline else np.ones(len(trials), bool)
         main, heard, curves = trials.where(mask), backend.has_speech[mask], {}
-        conditions[condition] = []
+        conditions[condition], names = [], experiment.speakers(condition, main)
         for (name, combination), values in zip(combinations.items(), labels):
             write_scores(out.staging / "scores" / condition / name, trials, scores := backend.scores(combination))
             curves[f"{name}: {', '.join(values)}"] = scores[mask].astype(np.float32)
-            comparison = compare(main, next(iter(curves.values())), scores[mask].astype(np.float32), SRE08, heard)
+            comparison = compare(
+                main, next(iter(curves.values())), scores[mask].astype(np.float32), SRE08, heard, names
+            )
             conditions[condition].append(Point(name, values, comparison))
         panels[f"{condition} (simulated voices)" if corpus.simulated else condition] = curves, main.is_target
     keys = [axis.name for axis in grid.axes]

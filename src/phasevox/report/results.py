@@ -21,7 +21,7 @@ class ConditionInfo(Struct, omit_defaults=True):
 
 
 class DevelopmentInfo(Struct):
-    speakers: int
+    speakers: int  # who have target trials
     named: bool  # by the user
 
 

@@ -5,6 +5,7 @@ narrow. A resample draws speakers with replacement, and weights each trial by ho
 were drawn; both systems are measured on the same resamples.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,14 +35,16 @@ class Comparison:
     changes: dict[Measure, Change]
 
 
-def speakers_of(trials: Trials) -> tuple[Array, Array]:
-    """A number for each model's and each test's speaker. Target trials tell who is who."""
+def speakers_of(trials: Trials, names: Sequence[str] | None = None) -> tuple[Array, Array]:
+    """A number for each model's and each test's speaker, by the target trials and any `names` of the models'."""
+    _, namesake, group = np.unique(names or trials.models, return_index=True, return_inverse=True)
     first_test, (model, test) = len(trials.models), (own[trials.is_target] for own in (trials.model, trials.test))
     speaker, before = np.arange(first_test + len(trials.tests)), None
     while before is None or (speaker != before).any():  # spread the lowest number along the target trials
         before = speaker.copy()
         np.minimum.at(speaker, first_test + test, speaker[model])
-        np.minimum.at(speaker, model, speaker[first_test + test])
+        np.minimum.at(speaker, namesake[group[model]], speaker[first_test + test])
+        speaker[:first_test] = speaker[namesake[group]]
     speaker = np.unique(speaker, return_inverse=True)[1].astype(np.int32)
     return speaker[:first_test], speaker[first_test:]
 
@@ -72,10 +75,15 @@ class _Resampled:
 
 
 def compare(
-    trials: Trials, before: Array, after: Array, cost: Cost = SRE08, has_speech: Array | None = None
+    trials: Trials,
+    before: Array,
+    after: Array,
+    cost: Cost = SRE08,
+    has_speech: Array | None = None,
+    names: Sequence[str] | None = None,
 ) -> Comparison:
-    """The change in each measure from one system's scores to another's."""
-    speakers, is_target = speakers_of(trials), trials.is_target
+    """The change in each measure from one system's scores to another's. names : of each model's speaker, if known."""
+    speakers, is_target = speakers_of(trials, names), trials.is_target
     model, test = speakers[0][trials.model], speakers[1][trials.test]
     target, claimed, impostor = model[is_target], model[~is_target], test[~is_target]
     everyone, with_targets = 1 + max(own.max() for own in speakers), len(np.unique(target))

@@ -39,7 +39,7 @@ def by_speaker(
     trials: Trials, systems: dict[str, Array], eers: dict[str, float], names: list[str]
 ) -> dict[str, SpeakerResults]:
     """Each speaker who has target trials. names : that of each model's speaker."""
-    of_model, is_target = speakers_of(trials)[0], trials.is_target
+    of_model, is_target = speakers_of(trials, names)[0], trials.is_target
     speaker, count = of_model[trials.model], of_model.max() + 1
 
     def rate(wrong: Array, kind: Array) -> list[float]:
