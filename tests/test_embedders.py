@@ -66,8 +66,8 @@ def test_new_speakers_are_told_apart_through_channels_that_hide_them(rng, config
 
 def test_an_ivector_is_the_posterior_mean(rng):
     speakers, _ = planted(rng, 20, 3)
-    embedder = train_embedder(IvectorConfig(rank=7), speakers, 2 * ONES, Training())
-    t, stats = embedder.total.basis.astype(float), speakers[0, 0]
+    embedder = train_embedder(IvectorConfig(rank=7, posterior_scale=0.3), speakers, 2 * ONES, Training())
+    t, stats = embedder.total.basis.astype(float), 0.3 * speakers[0, 0]
     precision = np.eye(7) + t @ np.diag(np.repeat(stats[:, 0], DIMENSION)) @ t.T
     np.testing.assert_allclose(
         embedder.ivectors([stats])[0], np.linalg.solve(precision, t @ stats[:, 1:].ravel() / 2), atol=1e-3

@@ -9,6 +9,8 @@ from phasevox.compute import Array, unit_rows
 
 TOTAL_SHARE = 0.1  # of the total covariance in LDA's denominator, which tames directions that few recordings span
 ITERATIONS = 30
+IMAGINED_SPEAKERS = 15  # who differ alike in every direction, as new speakers will a little
+RECORDINGS_PER_DIMENSION = 10
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,22 @@ class Plda:
 
     @classmethod
     def train(cls, speakers: Sequence[Array], dimension: int) -> "Plda":
-        """speakers : each one's (recordings, R) vectors. LDA keeps at most one dimension fewer than there are."""
+        """speakers : each one's (recordings, R) vectors. dimension : what LDA keeps, if the speakers span that many.
+
+        Fewer speakers cannot say which directions are useless, so all are kept if the recordings fill them.
+        """
         units = [unit_rows(own.astype(np.float64)) for own in speakers]
         centre, within, between = _covariances(units)
-        lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, : min(dimension, len(speakers) - 1)]
+        if len(speakers) <= dimension:
+            are_filled = sum(len(own) - 1 for own in speakers) >= RECORDINGS_PER_DIMENSION * len(centre)
+            dimension = len(centre) if are_filled else len(speakers) - 1
+        lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, :dimension]
         mean, within, between = two_covariances([unit_rows((own - centre) @ lda) for own in units])
-        return cls(centre, lda, mean, *_diagonalise(within, between))
+        whitening, variances = _diagonalise(within, between)
+        smoothed = (len(speakers) * variances + IMAGINED_SPEAKERS * variances.mean()) / (
+            len(speakers) + IMAGINED_SPEAKERS
+        )
+        return cls(centre, lda, mean, whitening, smoothed)
 
     def projected(self, vectors: Array) -> Array:
         return (unit_rows((unit_rows(vectors) - self.centre) @ self.lda) - self.mean) @ self.whitening

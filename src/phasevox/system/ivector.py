@@ -12,21 +12,24 @@ from phasevox.models.gmm_training import Training
 from phasevox.models.jfa_training import Speaker, Speakers, batches
 from phasevox.models.plda import Plda
 from phasevox.models.subspace import Subspace
-from phasevox.settings import Count, Natural, Settings
+from phasevox.settings import Count, Natural, Positive, Settings
 
 
 class IvectorConfig(Settings, frozen=True, tag_field="type", tag="ivector"):
     rank: Count = 200
     lda_rank: Count = 150
-    iterations: Count = 5
+    iterations: Count = 7
+    posterior_scale: Positive = 0.15  # what a frame counts for, since neighbours say much the same
     cohort_size: Count = 600
     seed: Natural = 0
 
 
-def _ivectors(total: Subspace, speakers: Iterable[Speaker], deviations: Array) -> Iterator[Array]:
+def _ivectors(total: Subspace, speakers: Iterable[Speaker], deviations: Array, scale: float) -> Iterator[Array]:
     """Each speaker's (recordings, rank)."""
     for batch in batches(speakers, deviations):
-        yield from np.split(total.posterior_means(batch.counts, batch.first), np.cumsum(batch.sizes)[:-1])
+        yield from np.split(
+            scale * total.posterior_means(scale * batch.counts, batch.first), np.cumsum(batch.sizes)[:-1]
+        )
 
 
 @dataclass(frozen=True)
@@ -34,20 +37,26 @@ class IvectorRecogniser:
     total: Subspace  # T
     plda: Plda
     deviations: Array
+    scale: float
 
     @classmethod
     def train(cls, config: IvectorConfig, speakers: Speakers, deviations: Array, training: Training) -> Self:
         rank = min(config.rank, sum(len(speaker) - 1 for speaker in speakers))  # PLDA needs scatter in each direction
         total = Subspace.random(rank, deviations.shape, np.random.default_rng(config.seed))
+        scale = config.posterior_scale
         for _ in range(config.iterations):
-            total, objective = total.improved((batch.counts, batch.first) for batch in batches(speakers, deviations))
+            total, objective = total.improved(
+                (scale * b.counts, scale * b.first) for b in batches(speakers, deviations)
+            )
             training.on_iteration("T", objective)
-        return cls(total, Plda.train(list(_ivectors(total, speakers, deviations)), config.lda_rank), deviations)
+        plda = Plda.train(list(_ivectors(total, speakers, deviations, scale)), config.lda_rank)
+        return cls(total, plda, deviations, scale)
 
     @classmethod
     def load(cls, config: IvectorConfig, matrices: Mapping[str, Array]) -> Self:
         plda = Plda(*(matrices[field.name] for field in dataclasses.fields(Plda)))
-        return cls(Subspace(matrices["T"], len(matrices["deviations"])), plda, matrices["deviations"])
+        deviations = matrices["deviations"]
+        return cls(Subspace(matrices["T"], len(deviations)), plda, deviations, config.posterior_scale)
 
     @property
     def matrices(self) -> dict[str, Array]:
@@ -55,13 +64,15 @@ class IvectorRecogniser:
 
     @property
     def ranks(self) -> dict[str, int]:
-        return {"rank": self.total.rank, "lda_rank": len(self.plda.between)}
+        return {"rank": self.total.rank}
 
     def ivectors(self, recordings: Iterable[Array]) -> Array:
-        return np.vstack(list(_ivectors(self.total, ([recording] for recording in recordings), self.deviations)))
+        alone = ([recording] for recording in recordings)
+        return np.vstack(list(_ivectors(self.total, alone, self.deviations, self.scale)))
 
     def enroll(self, speakers: Iterable[Speaker]) -> Array:
-        return np.array([self.plda.enroll(own) for own in _ivectors(self.total, speakers, self.deviations)], np.float32)
+        ivectors = _ivectors(self.total, speakers, self.deviations, self.scale)
+        return np.array([self.plda.enroll(own) for own in ivectors], np.float32)
 
     def embed_tests(self, recordings: Iterable[Array]) -> Array:
         return self.plda.embed_tests(self.ivectors(recordings)).astype(np.float32)
