@@ -1,6 +1,6 @@
 """Embed a recipe's utterances with Resemblyzer's pretrained encoder, for use as an outside system.
 
-pip install resemblyzer "setuptools<80"      # beside phasevox, which does not need them
+pip install resemblyzer "torch==2.8.*" "setuptools<80"  # later ones refuse its weights, or lack a module it needs
 python examples/resemblyzer_embeddings.py --rate 8000 work/nist08-librispeech embeddings.scp
 """
 

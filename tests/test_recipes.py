@@ -117,7 +117,9 @@ def test_stages_build_what_is_missing_and_refuse_what_is_stale(tiny, tmp_path):
     assert mentions(run(*again, "--stage", 4, "--nj", 7).stderr, "stage 1 has not finished", "stage 3 has not finished")
     assert all_scores(work) == clean
     for path in work.rglob(".provenance/*.json"):  # as after an upgrade
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"code": "older"}))
+        record = json.loads(path.read_text()) | {"code": "older"}
+        record["settings"].get("features", {}).pop("root", None)
+        path.write_text(json.dumps(record))
     said = run(*again, "--stage", 4).stderr
     assert "make_feats" not in said
     assert "up to date" not in said

@@ -170,3 +170,13 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
     with zipfile.ZipFile(team / "model.phasevox", "w") as bundle:
         bundle.writestr("description.json", '{"format": 2}')
     assert "needs a newer phasevox" in refusal("steps/verify.py", team, "Ana", good)
+
+
+def test_a_model_and_speakers_of_format_1_still_open_and_score_the_same(tmp_path):
+    """Made once from simulated voices, with every type of feature and model. Never make these files again."""
+    stored, test = ROOT / "tests/format1", ROOT / "tests/format1/zoe.flac"
+    speakers = pv.Speakers(shutil.copytree(stored / "speakers", tmp_path / "speakers"))
+    assert speakers.enrolled() == [pv.Enrolled("Zoë", 2.38, 2), pv.Enrolled("ben", 2.62, 2)]
+    speakers.enroll("new", [test])
+    scores = {own.speaker: own.score for own in speakers.identify(test).candidates}
+    assert scores == pytest.approx({"Zoë": 3.080, "ben": -4.918, "new": 3.912}, abs=0.01)

@@ -1,5 +1,6 @@
 """What every step promises: any job count, no stale result, and nobody else's file touched."""
 
+import json
 import os
 import pty
 import shutil
@@ -154,6 +155,17 @@ def test_the_jfa_chain_logs_its_objectives_and_scores_a_trial_alone_as_among_oth
         "steps/score_jfa.py", chain / "jfa", chain / "models", chain / "stats", tmp_path / "trials", tmp_path
     )
     assert mentions(said, "trials:2", "test ghost not found")
+
+
+def test_models_stored_before_a_config_key_was_added_still_serve(chain, feats, tmp_path):
+    description = json.loads(
+        (ubm := shutil.copytree(chain / "ubm", tmp_path / "ubm")).joinpath("model.json").read_text()
+    )
+    del description["config"]["temperature"], description["features"]["settings"]["root"]
+    (ubm / "model.json").write_text(json.dumps(description))
+    run("steps/acc_stats.py", ubm, feats, tmp_path / "stats")
+    run("steps/enroll_jfa.py", chain / "jfa", tmp_path / "stats", tmp_path / "models")
+    assert_same(*(read_scp(own / "models/supervectors.scp", 1) for own in (tmp_path, chain)))
 
 
 def test_mismatched_features_statistics_and_models_are_refused(chain, data, feats, tiny, tmp_path):

@@ -1,5 +1,6 @@
 """One recording on one time axis: waveform and VAD, spectrogram, and features."""
 
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -52,7 +53,7 @@ def recording_figure(
         scaled = (static[shown] - static.mean(axis=0)) / np.maximum(static.std(axis=0), 1e-6)
         extent = times[shown][0], times[shown][-1] + shift, 0.5, static.shape[1] + 0.5
         axes.imshow(scaled.T, extent=extent, vmin=-3, vmax=3, cmap="RdBu_r", **image)
-        axes.set_ylabel(name, parse_math=False)
+        axes.set_ylabel(textwrap.fill(name.replace("_", " "), 18), parse_math=False)
         if axes is rows[0]:
             style = {"step": "post", "color": ORANGE, "alpha": 0.25, "linewidth": 0, "label": "speech, by the VAD"}
             wave.fill_between(times[shown], is_speech[shown], transform=wave.get_xaxis_transform(), **style)

@@ -15,7 +15,7 @@ NOISE_RIPPLE_DB = 8.0  # how far the noise is from white
 
 
 class Augmentation(Settings, frozen=True, tag_field="type", tag="augmentation"):
-    copies: Annotated[float, Meta(ge=0, le=20)] = 0.5  # of each recording; a fraction is the chance of one more
+    copies: Annotated[float, Meta(ge=0, le=20)] = 0.4  # of each recording; a fraction is the chance of one more
     ripple_db: Annotated[float, Meta(ge=0, le=20)] = 3.0
     reverberation_seconds: Annotated[float, Meta(ge=0, le=3)] = 0.0  # the longest RT60
     snr_db: tuple[Real, Real] = (15.0, 40.0)

@@ -15,7 +15,7 @@ from phasevox.settings import Count
 
 
 class EigenchannelConfig(EigenchannelTraining, frozen=True, tag_field="type", tag="eigenchannel"):
-    cohort_size: Count = 300
+    cohort_size: Count = 400
 
 
 @dataclass(frozen=True)
