@@ -56,6 +56,8 @@ def test_gaussians_give_the_true_ratio_and_a_finite_one_without_spread(rng):
     fit = fit_gaussians(rng.normal(7, 2, 50000), rng.normal(1, 2, 50000))
     assert (fit.scale, fit.offset) == pytest.approx((1.5, -6), abs=0.1)
     assert fit_gaussians(np.ones(1), np.zeros(1)).apply(np.array([0.5, 1])).tolist() == [0, 50]
+    weak, useless = (fit_gaussians(rng.normal(gap, 1, 50000), rng.normal(0, 1, 50000)) for gap in (1.5, 0.5))
+    assert (weak.apply(1.5), useless.apply(0.5)) == pytest.approx((np.log(9.9), 0.125), abs=0.05)
 
 
 def test_weights_leave_the_configured_ones_as_speakers_are_added(rng):

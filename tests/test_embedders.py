@@ -70,7 +70,7 @@ def test_an_ivector_is_the_posterior_mean(rng):
     t, stats = embedder.total.basis.astype(float), 0.3 * speakers[0, 0]
     precision = np.eye(7) + t @ np.diag(np.repeat(stats[:, 0], DIMENSION)) @ t.T
     np.testing.assert_allclose(
-        embedder.ivectors([stats])[0], np.linalg.solve(precision, t @ stats[:, 1:].ravel() / 2), atol=1e-3
+        embedder.ivectors(speakers[0])[0], np.linalg.solve(precision, t @ stats[:, 1:].ravel() / 2), atol=1e-3
     )
 
 

@@ -10,7 +10,8 @@ from phasevox.models.gmm_training import Training
 from phasevox.models.jfa import Jfa, Recordings
 from phasevox.models.jfa_training import JfaTraining, train_jfa
 from phasevox.models.subspace import Subspace
-from phasevox.system.jfa import JfaRecogniser, choose_cohort
+from phasevox.system.embedders import choose_cohort
+from phasevox.system.jfa import JfaRecogniser
 
 C, D = 8, 3
 DEVIATIONS = np.linspace(0.5, 2, C * D).reshape(C, D)

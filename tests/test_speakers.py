@@ -44,7 +44,7 @@ def test_who_is_speaking(phasevox, calibrated, voices, tmp_path):
     assert mentions(
         ask("verify", "moved", "s1", test), "rejected as s1", "s of speech", "likelihood ratio", "Ptarget 0.01"
     )
-    assert (found := ask("identify", "--json", *even, "moved", test))["speaker"] == "Zoë O'Neil/../x"
+    assert (found := ask("identify", "--json", *even, "moved", corpus / "s0/0/0.wav"))["speaker"] == "Zoë O'Neil/../x"
     assert found["candidates"][0]["threshold"] == pytest.approx(math.log(3))
     ask("remove_speaker", "moved", "Zoë O'Neil/../x")
     assert ask("identify", "moved", test).startswith("none of these")

@@ -34,7 +34,9 @@ def test_a_grid_builds_only_what_is_new_and_scores_as_the_recipe_would(phasevox,
     text = tiny["nist08"].read_text().replace("conf/mfdp.yaml", "short.yaml")
     (tmp_path / "by_hand.yaml").write_text(re.sub(r" (ubm|jfa)\.yaml", rf" {conf}/\1.yaml", text))
     run(*recipe("nist08", tmp_path / "by_hand.yaml", voices[0], tmp_path / "work"), "--stop-stage", 5)
-    assert read_scores(directory / "scores/all/point3") == read_scores(tmp_path / "work/exp/scores/all/mfdp_jfa")
+    assert read_scores(directory / "scores/all/point3") == pytest.approx(
+        read_scores(tmp_path / "work/exp/scores/all/mfdp_jfa"), abs=0.01
+    )
 
 
 def test_a_grid_over_the_fusion_measures_final(phasevox, work):

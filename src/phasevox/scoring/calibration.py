@@ -8,7 +8,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.scoring.fusion import weighted_sum
-from phasevox.scoring.metrics import require_both_kinds
+from phasevox.scoring.metrics import SRE08, require_both_kinds
 
 PRIOR = 0.5  # how much of the objective the target trials carry; at ½ it is Cllr
 RIDGE = 1e-4  # keeps the fit finite where the development trials have no error
@@ -77,11 +77,14 @@ def fit_fusion(
 
 
 def fit_gaussians(targets: Array, nontargets: Array) -> Calibration:
-    """The ratio of two Gaussians of one variance. A few trials without errors still give a cautious slope."""
+    """To place a threshold: the ratio of two Gaussians of one variance, which is kept within useful bounds."""
     if not (targets.size and nontargets.size):
         return Calibration(0, 0)
     gap = targets.mean() - nontargets.mean()
-    scale = gap / max((targets.var() + nontargets.var()) / 2, gap**2 / 100, 1e-30)
+    variance = max((targets.var() + nontargets.var()) / 2, gap**2 / 100, 1e-30)
+    if variance < gap**2:  # it tells speakers apart, so let the mean target pass the default threshold
+        variance = min(variance, gap**2 / (2 * SRE08.threshold))
+    scale = gap / variance
     return Calibration(float(scale), float(-scale * (targets.mean() - gap / 2)))
 
 
