@@ -10,8 +10,8 @@ from phasevox.models.gmm_training import Training
 from phasevox.models.jfa import Jfa, Recordings
 from phasevox.models.jfa_training import JfaTraining, train_jfa
 from phasevox.models.subspace import Subspace
-from phasevox.system.embedders import choose_cohort
-from phasevox.system.jfa import JfaRecogniser
+from phasevox.system.embedders import choose_cohort, train_embedder
+from phasevox.system.jfa import JfaConfig, JfaRecogniser
 
 C, D = 8, 3
 DEVIATIONS = np.linspace(0.5, 2, C * D).reshape(C, D)
@@ -115,7 +115,7 @@ def test_ranks_are_capped_and_an_unvisited_gaussian_does_no_harm(rng):
     assert (model.voices.rank, model.channels.rank) == (4, 4)
     assert np.isfinite(JfaRecogniser(model, DEVIATIONS).enroll(speakers)).all()
     with pytest.raises(InputError, match="6 recordings of 6 speakers"):
-        train_jfa([own[:1] for own in speakers], DEVIATIONS, JfaTraining(), Training())
+        train_embedder(JfaConfig(), [own[:1] for own in speakers], DEVIATIONS, Training())
 
 
 def test_the_cohort_is_spread_over_speakers():
