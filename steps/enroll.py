@@ -11,8 +11,8 @@ with speakers_command("Add a speaker to a set, from one or more recordings.", li
     command.add_argument("--transcript", action="append", default=[], help="of each recording in turn, for HMMs")
     command.add_argument("name", help="the speaker's")
     command.add_path("audio", "recordings of that speaker alone", nargs="+")
-    args = command.parse_args()
-    enrolled = Speakers(args.speakers, args.model).enroll(
+    args = command.parse_intermixed_args()
+    enrolled = Speakers(args.set, args.model).enroll(
         args.name,
         args.audio,
         replace=args.replace,

@@ -4,7 +4,7 @@
 from phasevox.pipeline.command import Command, finite
 from phasevox.pipeline.fusion import fuse_score_files
 
-with Command("Fuse any score files, or calibrate one, into log-likelihood ratios in <dir>/scores.") as command:
+with Command("Fuse any score files into <dir>/scores: log-likelihood ratios, or with --weight a plain sum.") as command:
     command.add_path("--dev-trials", "trials of other speakers, on whom none of the systems was trained")
     command.add_path(
         "--dev-scores", "one for each system, in order (default: the same files hold them)", action="append", default=[]

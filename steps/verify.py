@@ -8,6 +8,6 @@ with speakers_command("Say whether a recording is of an enrolled speaker.", list
     command.add_argument("name", help="who it is claimed to be")
     command.add_path("audio", "a recording of one speaker")
     args = command.parse_args()
-    speakers, cost = Speakers(args.speakers), Cost(args.p_target, args.c_miss, args.c_fa)
+    speakers, cost = Speakers(args.set), Cost(args.p_target, args.c_miss, args.c_fa)
     result = speakers.verify(args.name, args.audio, cost=cost, channel=args.channel, min_seconds=args.min_seconds)
     print(decision_text(result, speakers.model, cost, as_json=args.json))

@@ -107,6 +107,9 @@ def test_score_files_are_fused_on_development_trials_or_by_weights(rng, tmp_path
         200 * systems[0][7] - 100 * systems[1][7], abs=1e-3
     )
     assert "tuned on the test" in run(step, "--dev-trials", "eval.trials", "eval.a", "fused", cwd=tmp_path).stderr
+    write_scores(tmp_path / "eval.c", trials, systems[0])
+    assert "another scale than dev.a" in refusal(step, *dev, "eval.c", "no", cwd=tmp_path)
+    assert "the last argument is a directory" in refusal(step, "--weight", 1, "fused/scores", "fused", cwd=tmp_path)
     assert "--dev-trials" in refusal(step, "eval.a", "eval.b", "no", cwd=tmp_path)
     assert "but 1 of --dev-scores" in refusal(step, *dev, "eval.a", "eval.b", "no", cwd=tmp_path)
     assert mentions(refusal(step, *dev[:2], "eval.a", "no", cwd=tmp_path), "eval.a", "has no score", "dev.trials:1")

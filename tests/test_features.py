@@ -3,12 +3,13 @@ import pytest
 import scipy.fft
 import scipy.signal
 import scipy.stats
-from helpers import speech
+from helpers import ROOT, speech
 
 from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase, framing
 from phasevox.features.framing import Frames, Grid
 from phasevox.features.signal import Downsampled
 from phasevox.features.transforms import Transform, add_deltas, standardise, warp
+from phasevox.pipeline.setup import Setup
 from phasevox.system.frontend import extract
 
 EVERY_TYPE = [
@@ -162,6 +163,15 @@ def test_downsampling_matches_scipy_in_any_stretch(source, target, rng):
     )
     np.testing.assert_allclose(ours[:], expected, atol=1e-5)
     np.testing.assert_allclose(ours[333:1777], expected[333:1777], atol=1e-5)
+
+
+@pytest.mark.parametrize("recipe", ["ntt", "nist08"])
+def test_no_tuned_stream_hears_the_recording_level_or_takes_a_faint_hiss_for_speech(recipe, rng):
+    signal = speech().astype(np.float32)
+    for system in Setup(ROOT / "egs" / recipe / "tuned.yaml").systems.values():
+        quiet, loud = (system.ubm.transform.apply(*extract(system.feature, gain * signal, 16000)) for gain in (0.25, 4))
+        np.testing.assert_allclose(quiet, loud, atol=0.05, err_msg=system.name)
+        assert not extract(system.feature, rng.standard_normal(16000), 16000)[1].any()
 
 
 def test_deltas_of_a_parabola():

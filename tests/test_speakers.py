@@ -160,6 +160,8 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
     assert mentions(
         refusal("steps/identify.py", team, write_audio(tmp_path / "8k.wav", speech(rate=8000), 8000)), "8000 Hz"
     )
+    assert "the name comes first" in refusal("steps/enroll.py", team, good, short)
+    assert "given twice" in refusal("steps/enroll.py", team, "ben", good, good)
     assert "printable" in refusal("steps/enroll.py", team, "a\x1b[2J", good)
 
     content = bytearray((team / "model.phasevox").read_bytes())

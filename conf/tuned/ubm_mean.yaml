@@ -1,2 +1,2 @@
 base: ubm.yaml
-transform: {normalise: mean, normalise_frames: 0}
+transform: {normalise: mean}

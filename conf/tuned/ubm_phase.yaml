@@ -1,2 +1,2 @@
 base: ubm_small.yaml
-transform: {deltas: 0}
+transform: {deltas: 0, normalise: none}

@@ -13,7 +13,7 @@ systems:
 fusions:
   final:
     systems: [mfcc_plain, mfcc_mean, lfcc_short, lfcc_root, low_band, relative_phase]
-    weights: [1.5, 1, 1, 0.5, 0.5, 0.5]
+    weights: [1.8, 0.9, 1, 0.5, 0.4, 0.6]
 
 normalisation: {method: adaptive_s, size: 150}
 speakers_to_normalise: 25

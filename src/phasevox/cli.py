@@ -14,6 +14,7 @@ USAGE = """usage: phasevox <step> [options]         run one step; each has --hel
        phasevox run ntt|nist08 [options]  run a recipe
        phasevox copy ntt|nist08 DIR       make an editable, self-contained recipe directory
        phasevox root                      print where steps/, utils/ and conf/ are installed
+       phasevox --version
 """
 SCRIPT_DIRECTORIES = ("steps", "utils", "local", *(f"egs/{recipe}/local" for recipe in RECIPES))
 
@@ -25,6 +26,10 @@ def main() -> None:
     with Command(USAGE, prog="phasevox"):
         if name in ("-h", "--help") or (name in ("run", "copy", "root") and {"-h", "--help"} & set(arguments[:1])):
             print(USAGE, *(f"{own + '/':18}{' '.join(names)}" for own, names in scripts.items() if names), sep="\n")
+        elif name == "--version":
+            from importlib.metadata import version
+
+            print(version("phasevox"))
         elif name == "root":
             print(root)
         elif name in ("run", "copy"):

@@ -15,3 +15,8 @@ def installed_root() -> Path:
 def root() -> Path:
     """The same, or the copied recipe whose script is running."""
     return Path(os.environ.get("PHASEVOX_ROOT") or installed_root())
+
+
+def own_or_shipped(config: Path) -> Path:
+    """A relative path that is not here, such as conf/mfdp.yaml, may be one of ours."""
+    return root() / config if not config.exists() and (root() / config).exists() else config

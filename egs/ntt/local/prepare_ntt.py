@@ -174,7 +174,9 @@ with preparation_command(
     "Prepare the NTT database from a manifest, in the 2009 paper's protocol.", corpus_dir="where its paths start"
 ) as command:
     command.add_path("--manifest", f"a table of {', '.join(COLUMNS)} (default: manifest.csv in --corpus-dir)")
-    command.add_argument("--enroll-session", help="the session that enrols (default: the first)")
+    command.add_argument(
+        "--enroll-session", help="the session that enrols (default: the one of normal speech alone, or the first)"
+    )
     command.add_argument("--raw-rate", type=positive, default=16000, help="of headerless audio (default: 16000)")
     args, run = command.parse_step(jobs=False)
     manifest = args.manifest or find_manifest(args.corpus_dir)

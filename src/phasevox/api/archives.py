@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from phasevox.api.audio import PathLike
+from phasevox.api.arguments import PathLike, real_array
 from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.io.archive import Entry, open_archive, read_archive
@@ -26,10 +25,9 @@ def read_scp(path: PathLike) -> Iterator[tuple[str, Array]]:
 
 def write_ark(path: PathLike, entries: Mapping[str, ArrayLike], scp: PathLike | None = None) -> None:
     """Write matrices or vectors in binary and, if asked, an scp file that points to them."""
-    arrays = {key: np.asarray(values) for key, values in entries.items()}
-    for key, values in arrays.items():
-        if key.split() != [key] or values.ndim not in (1, 2) or not np.isfinite(values).all():
-            raise InputError(f"{key!r}: Kaldi needs a key without spaces, and a finite matrix or vector")
+    arrays = {key: real_array(values, f"a matrix or vector for {key!r}", 1, 2) for key, values in dict(entries).items()}
+    if wrong := [key for key in arrays if not isinstance(key, str) or key.split() != [key]]:
+        raise InputError(f"{wrong[0]!r}: Kaldi needs a key that is text without spaces")
     with open_archive(Path(path)) as archive:
         locations = {key: archive.write(key, arrays[key]) for key in sorted(arrays)}
     if scp:

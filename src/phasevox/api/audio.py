@@ -6,23 +6,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from phasevox.api.arguments import PathLike, checked_settings, real_array
 from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
 from phasevox.features.signal import Signal
-from phasevox.installation import root
+from phasevox.installation import own_or_shipped
 from phasevox.io.audio import open_audio, open_file
 from phasevox.pipeline import kaldi_conf
-from phasevox.pipeline.config import convert
 from phasevox.pipeline.sources import AudioData, excerpt
 from phasevox.system import frontend
 from phasevox.system.speech import Speech
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Audio: TypeAlias = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rate
 
 FULL_SCALE = 32768
@@ -51,30 +49,28 @@ def read_utterances(data: PathLike, channel: int | None = None) -> Iterator[tupl
 
 def load_feature(config: PathLike) -> AnyFeature:
     """The feature of a YAML config or Kaldi's mfcc.conf. One of ours may be named as `conf/mfdp.yaml`."""
-    return kaldi_conf.load_feature(Path(config) if Path(config).exists() else root() / config)
+    return kaldi_conf.load_feature(own_or_shipped(Path(config)))
 
 
 def extract(feature: AnyFeature, samples: ArrayLike, rate: int) -> Speech:
     """What make_feats writes: `static`, a row for each frame, and `is_speech`."""
-    checked = convert(
-        msgspec.to_builtins(feature, enc_hook=lambda number: number.item()), {(): "the feature"}, AnyFeature
-    )
+    if not isinstance(feature, AnyFeature):
+        raise InputError(f"expected a feature such as Mfcc(), then the samples and their rate, not {feature!r:.60}")
+    checked = checked_settings(feature, "the feature", AnyFeature)
     return Speech(*frontend.extract(checked, on_16_bit_scale(samples), _checked_rate(rate)))
 
 
 def on_16_bit_scale(samples: ArrayLike) -> Array:
     """Floats run from −1 to 1, and integers over their type's range. A wide type may hold 16-bit values."""
-    values = np.asarray(samples)
-    values = values.ravel() if values.ndim == 2 and 1 in values.shape else values
-    if values.ndim != 1 or values.dtype.kind not in "iuf":
-        raise InputError(f"expected one channel of real samples, not {values.dtype} of shape {values.shape}")
+    values = real_array(samples, "one channel of samples", 1, 2)
+    values = real_array(values.ravel() if 1 in values.shape else values, "one channel of samples", 1)
     peak = max(float(values.max(initial=0)), -float(values.min(initial=0)))
     if values.dtype.kind == "f":
         if not peak <= LOUDEST_FLOAT:
-            raise InputError(f"float samples must be finite and run from −1 to 1, not to {peak:g}; scale them")
+            raise InputError(f"float samples must run from −1 to 1, not to {peak:g}; scale them")
         return values.astype(np.float32) * np.float32(FULL_SCALE)
     bits = 16 if values.itemsize > 2 and peak <= FULL_SCALE else 8 * values.itemsize
-    if bits > 32 or (values.dtype.kind == "u" and values.itemsize > 2):
+    if bits > 32 or values.dtype == bool or (values.dtype.kind == "u" and values.itemsize > 2):
         raise InputError(f"the scale of these {values.dtype} samples is unknown; give floats from −1 to 1")
     silence = 2 ** (bits - 1) if values.dtype.kind == "u" else 0
     return (values.astype(np.float32) - silence) * np.float32(2.0 ** (16 - bits))
@@ -86,12 +82,14 @@ def opened(audio: Audio, channel: int | None) -> Iterator[tuple[Signal, int]]:
         with open_file(Path(audio), channel) as recording:
             yield recording[:] if len(recording) < SAMPLES_HELD else recording, recording.rate
     elif isinstance(audio, tuple) and len(audio) == 2:
+        if channel is not None:
+            raise InputError("`channel` is for files; of an array, pass the one channel")
         yield on_16_bit_scale(audio[0]), _checked_rate(audio[1])
     else:
         raise InputError("audio is a file's path, or a tuple of samples and their rate")
 
 
 def _checked_rate(rate: int) -> int:
-    if not (np.ndim(rate) == 0 and 1000 <= rate <= 10**6 and rate == int(rate)):
-        raise InputError(f"the sample rate must be a whole number of Hz, such as 16000, not {rate!s:.40}")
+    if not (isinstance(rate, int | float | np.number) and 1000 <= rate <= 10**6 and rate == int(rate)):
+        raise InputError(f"the sample rate must be a whole number of Hz, such as 16000, not {rate!r:.40}")
     return int(rate)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from phasevox.api.arguments import real_array
 from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.scoring import llr_metrics, metrics
@@ -32,11 +33,8 @@ def det_curve(scores: ArrayLike, is_target: ArrayLike) -> tuple[Array, Array]:
 
 
 def _checked(scores: ArrayLike, is_target: ArrayLike) -> tuple[Array, Array]:
-    values, labels = np.asarray(scores, float), np.asarray(is_target)
-    if values.shape != labels.shape or values.ndim not in (1, 2):
-        raise InputError(
-            f"expected a label for each score, in a list or a matrix, not {labels.shape} for {values.shape}"
-        )
-    if labels.dtype.kind not in "biuf" or not np.isin(labels, (0, 1)).all() or not np.isfinite(values).all():
-        raise InputError("labels must be True or False, and scores finite")
+    values = real_array(scores, "a list or matrix of scores", 1, 2).astype(float)
+    labels = real_array(is_target, "True or False for each score", 1, 2)
+    if values.shape != labels.shape or not np.isin(labels, (0, 1)).all():
+        raise InputError(f"expected a label for each of {values.shape} scores, True or False, not {labels!r:.60}")
     return values, labels.astype(bool)

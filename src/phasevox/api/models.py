@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from phasevox.api.arguments import checked_settings, real_array
 from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.features.transforms import Transform
@@ -12,7 +13,6 @@ from phasevox.models import gmm_training
 from phasevox.models.gmm import Gmm
 from phasevox.models.gmm_training import MixtureSettings, Training
 from phasevox.models.statistics import accumulate
-from phasevox.pipeline.config import convert
 from phasevox.system import embedders
 from phasevox.system.embedders import Embedder, EmbedderConfig
 from phasevox.system.speech import Speech
@@ -21,11 +21,15 @@ from phasevox.system.ubm import Ubm
 
 def train_gmm(frames: ArrayLike, **settings: object) -> Gmm:
     """A diagonal GMM of (frames, dimensions). settings : the keys of a `gmm` config, but `transform`."""
-    return gmm_training.train_gmm(_checked(frames), convert(settings, {(): "train_gmm"}, MixtureSettings), Training())
+    return gmm_training.train_gmm(
+        _checked(frames), checked_settings(settings, "train_gmm", MixtureSettings), Training()
+    )
 
 
 def adapt_gmm(ubm: Gmm, frames: ArrayLike, relevance: float = 8.0) -> Gmm:
     """The UBM with its means moved towards the frames by MAP."""
+    if not relevance > 0:
+        raise InputError("the relevance must be above 0")
     return gmm_training.adapt_means(ubm, accumulate(ubm, _checked(frames, ubm), second_order=False), relevance)
 
 
@@ -37,12 +41,10 @@ def statistics(ubm: Gmm, frames: ArrayLike) -> Array:
 
 def train_embedder(ubm: Gmm, speakers: Sequence[Sequence[Array]], **settings: object) -> Embedder:
     """From the `statistics` of each speaker's recordings. settings : a `jfa`, `eigenchannel` or `ivector` config's."""
-    config = convert(settings, {(): "train_embedder"}, EmbedderConfig)
+    config = checked_settings(settings, "train_embedder", EmbedderConfig)
     return embedders.train_embedder(config, speakers, np.sqrt(ubm.variances), Training())
 
 
 def _checked(frames: ArrayLike, gmm: Gmm | None = None) -> Array:
-    values = np.asarray(frames, np.float32)
-    if values.ndim != 2 or not np.isfinite(values).all() or (gmm and values.shape[1] != gmm.dimension):
-        raise InputError(f"expected finite (frames, {gmm.dimension if gmm else 'dimensions'}), not {values.shape}")
-    return values
+    values = real_array(frames, "a matrix with a row for each frame", 2).astype(np.float32, copy=False)
+    return gmm.require_fit(values) if gmm else values

@@ -2,12 +2,17 @@
 
 import itertools
 import math
+import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
-from phasevox.api.audio import Audio, PathLike, opened
+from phasevox.api.arguments import PathLike
+from phasevox.api.audio import Audio, opened
 from phasevox.errors import InputError
 from phasevox.pipeline.exported import Exported, model_file, read_model
 from phasevox.pipeline.speaker_set import SpeakerDescription, SpeakerSet, tidy_name
@@ -54,7 +59,7 @@ class Model:
 
     def compare(
         self,
-        enrolment: Sequence[Audio],
+        enrolment: Audio | Iterable[Audio],
         test: Audio,
         *,
         cost: Cost = SRE08,
@@ -63,7 +68,7 @@ class Model:
         min_seconds: float = MIN_SECONDS,
     ) -> Verification:
         """One trial, with nothing stored."""
-        voice = self._enroll("", enrolment, (), gender, channel, min_seconds)
+        voice = self._enroll("", _listed(enrolment), (), gender, channel, min_seconds)
         return self._decide([voice], self._hear(test, channel, min_seconds), cost)[0]
 
     def _hear(self, audio: Audio, channel: int | None, least: float, text: str = "") -> Heard:
@@ -81,8 +86,11 @@ class Model:
         channel: int | None,
         least: float,
     ) -> Voiceprint:
-        if isinstance(audio, str) or not isinstance(audio, Sequence) or not audio or len(texts) not in (0, len(audio)):
-            raise InputError("enrolment needs a list of recordings, and a transcript for each of them or for none")
+        if not audio or len(texts) not in (0, len(audio)):
+            raise InputError("enrolment needs one or more recordings, and a transcript for each of them or for none")
+        files = [Path(own).resolve() for own in audio if isinstance(own, str | os.PathLike)]
+        if repeated := [path for path, count in Counter(files).items() if count > 1]:
+            raise InputError(f"{repeated[0]}: is given twice")
         heard = [self._hear(own, channel, 0, text) for own, text in itertools.zip_longest(audio, texts, fillvalue="")]
         _require_speech("the enrolment has", sum(own.seconds for own in heard), least)
         return self._exported.system.enroll(name, heard, gender)
@@ -127,7 +135,7 @@ class Speakers:
     def enroll(
         self,
         name: str,
-        audio: Sequence[Audio],
+        audio: Audio | Iterable[Audio],
         *,
         replace: bool = False,
         transcripts: Sequence[str] = (),
@@ -136,8 +144,9 @@ class Speakers:
         min_seconds: float = MIN_SECONDS,
     ) -> Enrolled:
         """transcripts : only HMMs use them. gender : `f` or `m`, which only a model split by gender needs."""
-        voice = self.model._enroll(tidy_name(name), audio, transcripts, gender, channel, min_seconds)
-        return _summary(self._set.add(voice, len(audio), self._identity, replace=replace))
+        recordings, texts = _listed(audio), [transcripts] if isinstance(transcripts, str) else transcripts or ()
+        voice = self.model._enroll(tidy_name(name), recordings, texts, gender, channel, min_seconds)
+        return _summary(self._set.add(voice, len(recordings), self._identity, replace=replace))
 
     def remove(self, name: str) -> None:
         self._set.remove(tidy_name(name))
@@ -168,6 +177,11 @@ class Speakers:
     @property
     def _identity(self) -> str:
         return self.model._exported.description.identity
+
+
+def _listed(audio: Any) -> list[Audio]:
+    has_rate = isinstance(audio, tuple) and len(audio) == 2 and isinstance(audio[1], Real)
+    return [audio] if has_rate or isinstance(audio, str | os.PathLike) else list(audio)
 
 
 def _summary(description: SpeakerDescription) -> Enrolled:

@@ -25,7 +25,7 @@ def speakers_command(description: str, *, listens: bool, decides: bool = False) 
         )
     if decides:
         command.add_cost()
-    command.add_path("speakers", "the directory of enrolled speakers")
+    command.add_path("set", "the directory of enrolled speakers")
     return command
 
 

@@ -2,13 +2,16 @@
 
 import functools
 from statistics import NormalDist
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from msgspec import Meta
 
 from phasevox.compute import Array, kernel
+from phasevox.errors import InputError, suggestion
 from phasevox.settings import Settings
+
+Normaliser = Literal["none", "level", "mean", "mean_variance", "warp"]
 
 
 class Transform(Settings, frozen=True):
@@ -17,13 +20,21 @@ class Transform(Settings, frozen=True):
     deltas: Annotated[int, Meta(ge=0, le=3)] = 0  # the highest order
     delta_window: Annotated[int, Meta(ge=1, le=20)] = 2
     speech_only: bool = True
-    normalise: Literal["none", "mean", "mean_variance", "warp"] = "none"
+    normalise: Normaliser = "none"
     normalise_frames: Annotated[int, Meta(ge=0, le=10000)] = 300  # the sliding window; 0 is the utterance
     normalise_first: bool = False  # before selecting frames, as Kaldi's recipes do
 
+    def __post_init__(self) -> None:  # a config file is checked as it is read, but a call from Python is not
+        if self.normalise not in get_args(Normaliser):
+            raise InputError(
+                f"unknown normalise '{self.normalise}'; {suggestion(self.normalise, get_args(Normaliser))}"
+            )
+        if self.deltas < 0 or self.delta_window < 1 or self.normalise_frames < 0:
+            raise InputError("deltas and normalise_frames cannot be negative, and delta_window must be 1 or more")
+
     def apply(self, static: Array, speech: Array) -> Array:
         features = add_deltas(static, self.deltas, self.delta_window)
-        kept = speech if self.speech_only else slice(None)
+        kept = speech.astype(bool, copy=False) if self.speech_only else slice(None)
         return self._normalised(features)[kept] if self.normalise_first else self._normalised(features[kept])
 
     def _normalised(self, features: Array) -> Array:
@@ -32,13 +43,15 @@ class Transform(Settings, frozen=True):
         window = min(self.normalise_frames or len(features), len(features))
         if self.normalise == "warp":
             return warp(features, window)
+        if self.normalise == "level":  # a gain moves c0 alone
+            return np.hstack([standardise(features[:, :1], window, variance=False), features[:, 1:]])
         return standardise(features, window, variance=self.normalise == "mean_variance")
 
 
 def add_deltas(static: Array, order: int, window: int) -> Array:
     """[x, Δx, ΔΔx, ...] with Δx(t) = Σ j·x(t+j) / Σ j², repeating the edge frames as Kaldi does."""
-    if not order:
-        return static
+    if not order or not len(static):
+        return np.tile(static, order + 1) if order else static
     count, reach = len(static), order * window
     level = static[np.clip(np.arange(-reach, count + reach), 0, count - 1)]
     scale = 2 * sum(j * j for j in range(1, window + 1))

@@ -19,6 +19,7 @@ class Vad(Settings, frozen=True):
     energy_mean_scale: NonNegative = 0.5
     frames_context: Natural = 0
     proportion_threshold: Fraction = 0.6
+    least_energy: Real | None = None  # not Kaldi's: with a scale of 1, this keeps a faint hiss from being speech
 
     def decide(self, log_energies: Array) -> Array:
         """Which frames are speech: enough of their neighbours lie above threshold + scale·mean."""
@@ -27,6 +28,8 @@ class Vad(Settings, frozen=True):
         if not audible.any():
             return audible
         loud = log_energies > self.energy_threshold + self.energy_mean_scale * log_energies[audible].mean()
+        if self.least_energy is not None:
+            loud &= log_energies > self.least_energy
         if not self.frames_context and self.proportion_threshold:
             return loud
         frame = np.arange(len(loud))

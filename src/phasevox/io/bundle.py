@@ -49,4 +49,6 @@ def open_bundle(path: Path, what: str) -> Iterator[Bundle]:
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
-        raise InputError(f"{path}: is not {what}, or is damaged or cut short ({error})") from None
+        raise InputError(
+            f"{path}: is not {what}, or is damaged or cut short ({error}); restore it, or make it again"
+        ) from None

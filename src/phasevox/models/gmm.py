@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from phasevox.compute import Array, blocks, kernel
+from phasevox.errors import InputError
 
 FRAMES_PER_BLOCK = 512
 COMPONENTS_PER_BLOCK = 512  # with the above, a block of scores is a megabyte and stays in cache
@@ -31,7 +32,12 @@ class Gmm:
         return MixtureBank(self, [self.size])
 
     def log_likelihoods(self, frames: Array) -> Array:
-        return self.bank.log_likelihoods(frames)[0]
+        return self.bank.log_likelihoods(self.require_fit(np.asarray(frames)))[0]
+
+    def require_fit(self, frames: Array) -> Array:
+        if frames.shape[1:] != (self.dimension,):
+            raise InputError(f"expected frames of shape (any, {self.dimension}), not {frames.shape}")
+        return frames
 
     def tempered(self, temperature: float) -> "Gmm":
         """The mixture whose posteriors are this one's to the power 1/T, so that more Gaussians share each frame."""

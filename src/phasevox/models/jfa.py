@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.errors import InputError
 from phasevox.models.subspace import Subspace, per_gaussian
 
 TOLERANCE = 1e-3  # of the enrolment's residual, relative to where it starts
@@ -27,7 +28,13 @@ class Recordings:
     @classmethod
     def of(cls, speakers: Sequence[Sequence[Array]], deviations: Array) -> "Recordings":
         """From one (C, 1 + D) matrix [N | F] per recording, and the UBM's (C, D) standard deviations."""
-        stacked = np.array([recording for speaker in speakers for recording in speaker], np.float32)
+        recordings, shape = (
+            [recording for own in speakers for recording in own],
+            (len(deviations), 1 + deviations.shape[1]),
+        )
+        if not all(map(len, speakers)) or any(np.shape(own) != shape for own in recordings):
+            raise InputError(f"a speaker is a list of recordings, and a recording is statistics of shape {shape}")
+        stacked = np.array(recordings, np.float32)
         first = (stacked[:, :, 1:] / deviations.astype(np.float32)).reshape(len(stacked), -1)
         return cls(stacked[:, :, 0].copy(), first, np.array([len(speaker) for speaker in speakers]))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasevox.compute import Array, unit_rows
+from phasevox.errors import InputError
 
 TOTAL_SHARE = 0.1  # of the total covariance in LDA's denominator, which tames directions that few recordings span
 ITERATIONS = 30
@@ -29,10 +30,12 @@ class Plda:
 
         Fewer speakers cannot say which directions are useless, so all are kept if the recordings fill them.
         """
-        units = [unit_rows(own.astype(np.float64)) for own in speakers]
+        units = [unit_rows(np.atleast_2d(own).astype(np.float64)) for own in speakers]
+        if not 1 < len(units) < sum(map(len, units)):
+            raise InputError("PLDA needs two or more speakers, some with several vectors")
         centre, within, between = _covariances(units)
         if len(speakers) <= dimension:
-            are_filled = sum(len(own) - 1 for own in speakers) >= RECORDINGS_PER_DIMENSION * len(centre)
+            are_filled = sum(len(own) - 1 for own in units) >= RECORDINGS_PER_DIMENSION * len(centre)
             dimension = len(centre) if are_filled else len(speakers) - 1
         lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, :dimension]
         mean, within, between = two_covariances([unit_rows((own - centre) @ lda) for own in units])
@@ -43,15 +46,15 @@ class Plda:
         return cls(centre, lda, mean, whitening, smoothed)
 
     def projected(self, vectors: Array) -> Array:
-        return (unit_rows((unit_rows(vectors) - self.centre) @ self.lda) - self.mean) @ self.whitening
+        return (unit_rows((unit_rows(np.atleast_2d(vectors)) - self.centre) @ self.lda) - self.mean) @ self.whitening
 
     def enroll(self, vectors: Array) -> Array:
         """A speaker's row, whose dot product with a test's is ln p(t | speaker) − ln p(t).
 
         Given n vectors of mean u, t is N(nψ/(nψ + 1)·u, 1 + ψ/(nψ + 1)); of anyone, it is N(0, 1 + ψ).
         """
-        uncertainty = self.between / (len(vectors) * self.between + 1)
-        mean, own, anyone = uncertainty * self.projected(vectors).sum(axis=0), 1 + uncertainty, 1 + self.between
+        uncertainty = self.between / (len(projected := self.projected(vectors)) * self.between + 1)
+        mean, own, anyone = uncertainty * projected.sum(axis=0), 1 + uncertainty, 1 + self.between
         constant = -0.5 * np.sum(mean**2 / own + np.log(own / anyone))
         return np.concatenate([0.5 * (1 / anyone - 1 / own), mean / own, [constant]])
 

@@ -76,7 +76,7 @@ class Command(argparse.ArgumentParser):
         self.add_argument("--channel", type=positive, metavar="N", help="which channel of stereo audio to use, from 1")
 
     def add_json(self) -> None:
-        self.add_argument("--json", action="store_true", help="print JSON, with rates as fractions")
+        self.add_argument("--json", action="store_true", help="print JSON, for other programs")
 
     def add_cost(self) -> None:
         """The operating point; the defaults are those of NIST SRE 2008."""

@@ -1,11 +1,12 @@
 """The plotting steps."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phasevox.errors import InputError
-from phasevox.installation import root
+from phasevox.installation import own_or_shipped, root
 from phasevox.io.audio import open_file
 from phasevox.pipeline.command import say
 from phasevox.pipeline.kaldi_conf import load_feature
@@ -29,7 +30,7 @@ def plot_recording(
     from phasevox.report.recording_figure import recording_figure
 
     clash = len({path.stem for path in configs}) < len(configs)
-    features = {str(path) if clash else path.stem: load_feature(path) for path in configs}
+    features = {str(path) if clash else path.stem: load_feature(own_or_shipped(path)) for path in configs}
     with open_file(audio, channel) as recording:
         defaults = (root() / "conf" / f"{name}.yaml" for name in (WIDE if recording.rate >= 16000 else NARROW))
         features = features or {path.stem: load_feature(path) for path in defaults}
@@ -57,5 +58,7 @@ def _save(figure: "Figure", picture: Path, force: bool) -> None:
     if picture.exists() and not force:
         raise InputError(f"{picture}: exists; give --force to replace it")
     picture.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(picture)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # of a file's name, in the title
+        figure.savefig(picture)
     say(f"wrote {picture}")

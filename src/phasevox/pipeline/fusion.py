@@ -19,6 +19,7 @@ from phasevox.scoring.metrics import has_both_kinds
 from phasevox.system.backend import Combination
 
 CALIBRATION = "exp/calibration"
+MANY = 30  # trials, enough to show a system's scale
 
 
 class CalibrationDescription(Description, tag="calibrations"):
@@ -81,6 +82,10 @@ def fuse_score_files(
     weights: Sequence[float],
 ) -> None:
     """Fit on development trials, whose scores are in `dev_scores` or else in the same files; or use `weights`."""
+    if out_dir.is_file() or (out_dir / SCORES).resolve() in (path.resolve() for path in (*files, *dev_scores)):
+        raise InputError(f"{out_dir}: the last argument is a directory to write, which may not hold the inputs")
+    if weights and not any(weights):
+        raise InputError("every weight is 0")
     if bool(dev_trials) == bool(weights) or (weights and dev_scores):
         raise InputError("give either --dev-trials, to fit and calibrate on, or a --weight for each score file")
     if len(given := weights or dev_scores or files) != len(files):
@@ -103,9 +108,11 @@ def fuse_score_files(
         trials = read_trials(dev_trials)
         if not has_both_kinds(trials.is_target):
             raise InputError(f"{dev_trials}: development needs both target and non-target trials")
-        fitted, calibration = fit_fusion(
-            [scores_of(trials, dev_trials, own) for own in dev_scores or files], trials.is_target
-        )
+        developed = [scores_of(trials, dev_trials, own) for own in dev_scores or files]
+        for path, own, dev_path, dev in zip(files, systems, dev_scores, developed):
+            if len(own) >= MANY and not dev.std() / 5 <= own.std() <= 5 * dev.std():
+                raise InputError(f"{path}: is on another scale than {dev_path}; give --dev-scores in the same order")
+        fitted, calibration = fit_fusion(developed, trials.is_target)
         write_scores(out.staging / SCORES, pairs, calibration.apply(weighted_sum(systems, fitted)))
         if shared := int((trials.find(pairs) >= 0).sum()):
             say(f"{shared} of the {len(pairs)} trials are development trials; figures on those are tuned on the test")

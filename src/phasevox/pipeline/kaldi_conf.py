@@ -22,7 +22,7 @@ MFCC_OPTIONS = {name: name.replace("-", "_") for name in _SAME_NAME.split()} | {
     "window-type": "window",
     "preemphasis-coefficient": "preemphasis",
 }
-VAD_OPTIONS = {f"vad-{name.replace('_', '-')}": name for name in Vad.__struct_fields__}
+VAD_OPTIONS = {f"vad-{name.replace('_', '-')}": name for name in Vad.__struct_fields__ if name != "least_energy"}
 # Options that have no counterpart here, with the values at which they change nothing.
 HARMLESS = {
     "allow-downsample": "true|false",

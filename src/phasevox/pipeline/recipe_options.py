@@ -48,7 +48,7 @@ INPUTS = (
 
 def recipe_command(recipe: str) -> Command:
     command = Command(f"Run the {recipe} recipe. A work directory remembers its options.", prog=f"run.sh {recipe}")
-    command.epilog = "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 normalisation and fusion, 6 report."
+    command.epilog = "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 fusion, 6 exported model and report."
     stage: dict[str, Any] = {"type": int, "choices": range(LAST_STAGE + 1), "metavar": "N"}
     number: dict[str, Any] = {"type": positive, "metavar": "N"}
     path: dict[str, Any] = {"type": absolute, "metavar": "PATH"}
@@ -90,7 +90,11 @@ def recipe_command(recipe: str) -> Command:
     add("--trials", **path, help="kaldi: lines of `model test target|nontarget`")
     if recipe == "ntt":
         add("--manifest", **path, help="ntt: the table of files (default: manifest.csv in --corpus-dir)")
-        add("--enroll-session", metavar="NAME", help="ntt: the session that enrols (default: the first)")
+        add(
+            "--enroll-session",
+            metavar="NAME",
+            help="ntt: the session that enrols (default: the one of normal speech alone, or the first)",
+        )
         add("--raw-rate", **number, help="ntt: the rate of headerless audio (default: 16000)")
     else:
         add("--locate", type=_located, action="append", metavar="NAME=PATH", help="sre: where a table or corpus is")

@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from phasevox.errors import InputError, some, suggestion
+from phasevox.io.audio_source import AUDIO_SUFFIXES
 from phasevox.io.bundle import open_bundle, write_bundle
 from phasevox.pipeline.exported import describe_model
 from phasevox.pipeline.model_files import Description, decode_description
@@ -36,9 +37,12 @@ class SpeakerDescription(Description, tag="an enrolled speaker"):
 
 def tidy_name(name: str) -> str:
     """One spelling for what looks the same, however it was typed."""
-    tidy = " ".join(unicodedata.normalize("NFC", name).split())
-    if not 0 < len(tidy) <= MAX_NAME or any(unicodedata.category(own) in ("Cc", "Cs") for own in tidy):
+    tidy = " ".join(unicodedata.normalize("NFC", str(name)).split())
+    kinds = set(map(unicodedata.category, tidy))
+    if len(tidy) > MAX_NAME or kinds & {"Cc", "Cs"} or kinds <= {"Cf", "Zs"}:
         raise InputError(f"{name!a:.80} cannot be a speaker's name; use 1 to {MAX_NAME} printable characters")
+    if Path(tidy).suffix.lower() in AUDIO_SUFFIXES:
+        raise InputError(f"{tidy} is audio, where the speaker's name is expected; the name comes first")
     return tidy
 
 
@@ -52,17 +56,20 @@ class SpeakerSet:
 
     def make(self, model: Path, identity: str) -> None:
         """Start the set, unless it is there with this model. The copy outlives any retraining of the original."""
+        if self.directory.is_file():
+            raise InputError(f"{self.directory}: is a file, where the directory of speakers is expected")
         self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)  # voiceprints are personal data
         if foreign := [own.name for own in self.directory.glob("[!.]*") if not self.model.exists()]:
             raise InputError(f"{self.directory}: holds {some(foreign)} but no {MODEL}; name a new directory")
-        with self._changing():
-            if not self.model.exists():
-                self._replace(self.model, lambda partial: _copy(model, partial))
-            if describe_model(self.model).identity != identity:
-                raise InputError(
-                    f"{self.directory}: was started with another model than {model}, and keeps its own copy; "
-                    "leave the model out, or enrol everyone again in a new directory"
-                )
+        if not self.model.exists():
+            with self._changing():
+                if not self.model.exists():  # another may have started it meanwhile
+                    self._replace(self.model, lambda partial: _copy(model, partial))
+        if describe_model(self.model).identity != identity:
+            raise InputError(
+                f"{self.directory}: was started with another model than {model}, and keeps its own copy; "
+                "leave the model out, or enrol everyone again in a new directory"
+            )
 
     def add(self, voice: Voiceprint, recordings: int, identity: str, *, replace: bool) -> SpeakerDescription:
         description = SpeakerDescription(voice.name, voice.gender, voice.seconds, recordings, identity, [*voice.models])
@@ -118,6 +125,8 @@ class SpeakerSet:
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
+        if not os.access(self.directory, os.W_OK):
+            raise InputError(f"{self.directory}: is read-only to you, so nobody can be added or removed")
         with (self.directory / LOCK).open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield

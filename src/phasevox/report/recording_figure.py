@@ -26,7 +26,7 @@ def recording_figure(
     length = len(signal) / rate
     end = length if end is None else min(end, length)
     if not 0 <= start < end - Grid().length_ms / 1000:
-        raise InputError(f"it lasts {length:.2f} s, so it has no frame from {start:g} to {end:g} s")
+        raise InputError(f"it lasts {length:.2f} s, so it has no frame from {start:g} s to the end that was asked for")
     if end - start > MAX_SECONDS:
         raise InputError(f"it lasts {length:.0f} s; choose at most {MAX_SECONDS} s of it with --start and --end")
     samples = signal[int(start * rate) : int(end * rate)].astype(np.float32)

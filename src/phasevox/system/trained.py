@@ -98,6 +98,8 @@ class TrainedSystem:
     def hear(self, signal: Signal, rate: int, text: str = "") -> Heard:
         """signal : on the 16-bit scale. text : its transcript, with which HMMs enrol better."""
         features = list(dict.fromkeys(own.feature for own in next(iter(self.streams.values())).values()))
+        if rate < (needed := max(feature.sample_rate for feature in features)):
+            raise InputError(f"its sample rate is {rate} Hz, and this model needs {needed} Hz or more")
         speech = {feature: Speech(*extract(feature, signal, rate), text) for feature in features}
         audible = all(own.is_speech.any() for own in speech.values())
         return Heard(speech, features[0].seconds(speech[features[0]].is_speech) if audible else 0)
