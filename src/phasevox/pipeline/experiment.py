@@ -43,6 +43,7 @@ class Experiment:
         return list(speakers) if self.recipe == "nist08" and enough else [POOLED]
 
     def possible(self, combination: Combination) -> Combination:
+        """Without its normalisation, if this corpus has too few speakers for a cohort."""
         return Combination(combination.weights, Normalisation()) if self.lacks_cohort else combination
 
     @cached_property
@@ -66,9 +67,8 @@ class Experiment:
     @property
     def scored(self) -> dict[str, tuple[str, str]]:
         """Each condition, and then the development trials, with the sets that enrol and test."""
-        return dict.fromkeys(self.corpus.conditions, ("enroll", "test")) | (
-            {DEV: (DEV, DEV)} if self.corpus.development else {}
-        )
+        dev = {DEV: (DEV, DEV)} if self.corpus.development else {}
+        return dict.fromkeys(self.corpus.conditions, ("enroll", "test")) | dev
 
     def sets(self, system: System) -> list[str]:
         """The data sets whose features a system needs."""
@@ -116,6 +116,12 @@ class Experiment:
 
     def trials(self, condition: str, gender: str = POOLED) -> Path:
         return self.lists(condition) / ("trials" if gender == POOLED else f"{gender}/trials")
+
+    def subset(self, condition: str, name: str, trials: Trials) -> Array:
+        """Which of the condition's trials are in one of its subsets, or in `all`."""
+        if name == "all":
+            return np.ones(len(trials), bool)
+        return read_trials(self.lists(condition) / "subsets" / name).find(trials) >= 0
 
     def scores(self, condition: str) -> Path:
         return self.work / "exp" / "scores" / condition
@@ -174,8 +180,6 @@ class Experiment:
     @cached_property
     def _seconds(self) -> dict[str, dict[str, float]]:
         system = self.systems[next(iter(self.combinations[FINAL].weights))]
-        features, sets = (
-            self.work / "data" / system.feature_name,
-            {name for own in self.scored.values() for name in own},
-        )
+        features = self.work / "data" / system.feature_name
+        sets = {name for own in self.scored.values() for name in own}
         return {name: FeatureData(features / name).speech_seconds(system.feature) for name in sets}

@@ -10,7 +10,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.io.text import write_files
-from phasevox.io.trials import read_trials, scores_of
+from phasevox.io.trials import scores_of
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.experiment import Experiment
 from phasevox.pipeline.fusion import fitted_combinations
@@ -74,8 +74,7 @@ def _measure(
 ) -> tuple[ConditionResults, dict[str, bytes]]:
     lists, info, final = experiment.lists(condition), experiment.corpus.conditions[condition], combinations[FINAL]
     trials, backend = experiment.backend(condition)
-    masks = {name: read_trials(lists / "subsets" / name).find(trials) >= 0 for name in info.subsets}
-    masks["all"] = np.ones(len(trials), bool)
+    masks = {name: experiment.subset(condition, name, trials) for name in (*info.subsets, "all")}
     subsets = {name: trials.where(mask) for name, mask in masks.items()}
     headline, has_speech = info.headline or "all", backend.has_speech
     main, heard = subsets[headline], has_speech[masks[headline]]

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from phasevox.errors import InputError, suggestion
 from phasevox.io.text import write_files
-from phasevox.io.trials import read_trials, write_scores
+from phasevox.io.trials import write_scores
 from phasevox.pipeline.command import JobError, Run
 from phasevox.pipeline.experiment import Experiment
 from phasevox.pipeline.fusion import calibrate
@@ -43,9 +44,8 @@ def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job
     directory = work / "exp" / "sweep" / f"{judged}.{digest([(axis.name, axis.values) for axis in axes])[:6]}"
     grid = Grid(setup, axes, judged, directory / "configs")
     options = ["--work-dir", str(work), "--setup", str(path := grid.write()), "--stop-stage", "4", "--no-remember"]
-    if subprocess.run(
-        [shutil.which("bash") or "bash", recipe.directory / "run.sh", *options, *job_options], stdout=2
-    ).returncode:
+    script = [shutil.which("bash") or "bash", str(recipe.directory / "run.sh")]
+    if subprocess.run([*script, *options, *job_options], stdout=sys.stderr).returncode:
         raise JobError("the recipe could not build the grid's systems; what it finished is kept")
 
     experiment = Experiment(path, work)
@@ -68,16 +68,13 @@ def _compare(
     corpus, conditions, panels = experiment.corpus, dict[str, list[Point]](), {}
     for condition, info in corpus.conditions.items():
         trials, backend = experiment.backend(condition)
-        subset = experiment.lists(condition) / "subsets" / str(info.headline)
-        mask = read_trials(subset).find(trials) >= 0 if info.headline else np.ones(len(trials), bool)
+        mask = experiment.subset(condition, info.headline or "all", trials)
         main, heard, curves = trials.where(mask), backend.has_speech[mask], {}
         conditions[condition], names = [], experiment.speakers(condition, main)
         for (name, combination), values in zip(combinations.items(), labels):
             write_scores(out.staging / "scores" / condition / name, trials, scores := backend.scores(combination))
-            curves[f"{name}: {', '.join(values)}"] = scores[mask].astype(np.float32)
-            comparison = compare(
-                main, next(iter(curves.values())), scores[mask].astype(np.float32), SRE08, heard, names
-            )
+            own = curves[f"{name}: {', '.join(values)}"] = scores[mask].astype(np.float32)
+            comparison = compare(main, next(iter(curves.values())), own, SRE08, heard, names)
             conditions[condition].append(Point(name, values, comparison))
         panels[f"{condition} (simulated voices)" if corpus.simulated else condition] = curves, main.is_target
     keys = [axis.name for axis in grid.axes]
