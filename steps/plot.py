@@ -11,9 +11,8 @@ with Command("Draw a recording's waveform, VAD, spectrogram and features on one 
     command.add_argument("--start", type=finite, default=0.0, help="in seconds")
     command.add_argument("--end", type=finite, help="in seconds")
     command.add_channel()
-    command.add_argument("--force", action="store_true", help="replace the picture if it exists")
     command.add_path("audio", "any audio file")
-    command.add_path("picture", "the file to write: .png, .svg or .pdf")
+    command.add_picture()
     args = command.parse_args()
     plot_recording(
         args.audio, args.picture, args.config, (args.start, args.end), channel=args.channel, force=args.force

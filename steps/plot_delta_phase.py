@@ -7,8 +7,7 @@ from phasevox.pipeline.figures import plot_delta_phase
 with Command("Draw the 2012 paper's Figure 1: one frame's delta-phase spectrum, by window and length.") as command:
     command.add_argument("--time", type=float, help="the frame's centre in seconds (default: the loudest frame)")
     command.add_channel()
-    command.add_argument("--force", action="store_true", help="replace the picture if it exists")
     command.add_path("audio", "any audio file")
-    command.add_path("picture", "the file to write: .png, .svg or .pdf")
+    command.add_picture()
     args = command.parse_args()
     plot_delta_phase(args.audio, args.picture, seconds=args.time, channel=args.channel, force=args.force)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from phasevox.api.speakers import MIN_SECONDS, Enrolled, Identification, Model, Verification
 from phasevox.pipeline.command import Command, finite, say
-from phasevox.report.table import aligned
+from phasevox.report.table import text_lines
 from phasevox.scoring.metrics import Cost
 
 CANDIDATES_SHOWN = 5
@@ -65,4 +65,4 @@ def decision_text(result: Verification | Identification, model: Model, cost: Cos
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(map("   ".join, aligned([header, *rows])))
+    return "\n".join(text_lines([header, *rows]))

@@ -84,6 +84,10 @@ class Command(argparse.ArgumentParser):
         self.add_argument("--c-miss", type=float, default=10.0, help="the cost of a miss (default: %(default)s)")
         self.add_argument("--c-fa", type=float, default=1.0, help="that of a false alarm (default: %(default)s)")
 
+    def add_picture(self) -> None:
+        self.add_argument("--force", action="store_true", help="replace the picture if it exists")
+        self.add_path("picture", "the file to write: .png, .svg or .pdf")
+
     def add_experiment(self, *, after_stage: int) -> None:
         self.add_path("--setup", "the setup file", required=True)
         self.add_path("work_dir", f"a recipe's work directory, after stage {after_stage}")

@@ -160,21 +160,29 @@ class Experiment:
         if not self.corpus.development:
             return trials, Backend(groups)
         models, tests = self.seconds(condition, trials)
-        background = self.work / "data" / self.corpus.training_set
-        outside = {name: own.scores(condition, trials, lists, background) for name, own in self.setup.outside.items()}
+        background, enrolment = self.work / "data" / self.corpus.training_set, self.enrolment(condition)
+        outside = {
+            name: own.scores(condition, trials, lists / "trials", enrolment, background)
+            for name, own in self.setup.outside.items()
+        }
         return trials, Backend(groups, reliability(models[trials.model], tests[trials.test]), outside)
+
+    def enrolment(self, condition: str) -> dict[str, list[str]]:
+        """Each model's utterances."""
+        table = Table(self.lists(condition) / "enroll", "model utterances...")
+        return {model: line.split() for model, line in table.items()}
 
     def speakers(self, condition: str, trials: Trials) -> list[str]:
         """Of each model."""
-        enrolment = Table(self.lists(condition) / "enroll", "model utterances...")
+        enrolment = self.enrolment(condition)
         utt2spk = Table(self.work / "data" / self.scored[condition][0] / "utt2spk", "utterance speaker")
-        return [utt2spk.get(enrolment[model].split()[0], model) for model in trials.models]
+        return [utt2spk.get(enrolment[model][0], model) for model in trials.models]
 
     def seconds(self, condition: str, trials: Trials) -> tuple[Array, Array]:
         """How much speech each model and each test has, as the first system of `final` hears it."""
-        enrolment = Table(self.lists(condition) / "enroll", "model utterances...")
+        enrolment = self.enrolment(condition)
         enrolled, tested = (self._seconds[name] for name in self.scored[condition])
-        models = [sum(enrolled.get(key, 0) for key in set(enrolment[model].split())) for model in trials.models]
+        models = [sum(enrolled.get(key, 0) for key in set(enrolment[model])) for model in trials.models]
         return np.array(models, float), np.array([tested.get(key, 0) for key in trials.tests], float)
 
     @cached_property

@@ -103,8 +103,8 @@ def describe_model(path: Path) -> ModelDescription:
 
 
 def read_model(path: Path) -> Exported:
-    description = describe_model(path)
     with open_bundle(path, "a phasevox model") as bundle:
+        description = decode_description(bundle.description, path, ModelDescription)
         streams = {
             gender: {name: stored.load(bundle.array) for name, stored in own.items()}
             for gender, own in description.streams.items()

@@ -9,7 +9,7 @@ from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import say
 from phasevox.pipeline.corpus_files import CORPUS_INFO, read_corpus_info
 from phasevox.report.results import SIMULATED
-from phasevox.report.table import aligned
+from phasevox.report.table import text_lines
 from phasevox.report.verdict import HEADER, rows, verdict
 from phasevox.scoring.comparison import Measure, compare
 from phasevox.scoring.llr_metrics import evaluate_llrs
@@ -51,7 +51,7 @@ def compare_scores(trials_path: Path, before: Path, after: Path, primary: Measur
     sentence = verdict("the second system", comparison, primary)
     if as_json:
         return json.dumps(dataclasses.asdict(comparison) | {"verdict": sentence})
-    return "\n".join([*map("   ".join, aligned([HEADER, *rows(comparison)])), "", sentence])
+    return "\n".join([*text_lines([HEADER, *rows(comparison)]), "", sentence])
 
 
 def _read_for_measuring(path: Path) -> Trials:

@@ -33,14 +33,20 @@ class OutsideSystem:
     def stamp(self, condition: str) -> str:
         return digest(self.config, stamp(self._file(condition)) if self.config.scores else scp_stamp(self._scp()))
 
-    def scores(self, condition: str, trials: Trials, lists: Path, background: Path) -> Array:
-        """lists : the condition's directory. background : the data directory that trains a PLDA."""
+    def scores(
+        self,
+        condition: str,
+        trials: Trials,
+        trials_path: Path,
+        enrolment: Mapping[str, Sequence[str]],
+        background: Path,
+    ) -> Array:
+        """background : the data directory that trains a PLDA."""
         if self.config.scores:
-            return scores_of(trials, lists / "trials", self._file(condition))
-        scp, enrolment = self._scp(), Table(lists / "enroll", "model utterances...")
-        keys: Mapping[str, Sequence[str]] = {model: enrolment[model].split() for model in trials.models}
+            return scores_of(trials, trials_path, self._file(condition))
+        scp = self._scp()
         tests = read_vectors(scp, trials.tests)
-        models = [read_vectors(scp, keys[model], tests.shape[1]) for model in trials.models]
+        models = [read_vectors(scp, enrolment[model], tests.shape[1]) for model in trials.models]
         plda = train_plda(scp, DataDir(background).utt2spk, tests.shape[1]) if self.config.scoring == "plda" else None
         return vector_scores(trials, models, tests, plda)
 

@@ -32,3 +32,7 @@ def described(cost: Cost) -> str:
 def aligned(rows: list[list[str]]) -> list[list[str]]:
     first, *widths = (max(map(len, column)) for column in zip(*rows))
     return [[label.ljust(first), *map(str.rjust, cells, widths)] for label, *cells in rows]
+
+
+def text_lines(rows: list[list[str]]) -> list[str]:
+    return ["   ".join(row) for row in aligned(rows)]

@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from phasevox.report.results import Results
-from phasevox.report.table import Table, aligned
+from phasevox.report.table import Table, aligned, text_lines
 from phasevox.report.tables import summary, tables
 
 WIDTH = 100
@@ -23,7 +23,7 @@ def as_text(results: Results) -> str:
 
 
 def text_table(table: Table) -> str:
-    rows = ["  " + "   ".join(row).rstrip() for row in aligned([table.header, *table.rows[: table.terminal_rows]])]
+    rows = [f"  {line.rstrip()}" for line in text_lines([table.header, *table.rows[: table.terminal_rows]])]
     return "\n".join(
         [table.title, *rows, *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  ")]
     )
