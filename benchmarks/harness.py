@@ -14,13 +14,13 @@ import numpy as np
 import soundfile
 
 from phasevox.compute import Array
+from phasevox.dsp.signal import at_rate
 from phasevox.installation import installed_root
 from phasevox.io.archive import Entry
 from phasevox.io.audio import open_audio
 from phasevox.io.audio_source import AudioFile
 from phasevox.io.datadir import format_lists
 from phasevox.io.text import Table, write_files
-from phasevox.system.frontend import at_rate
 
 ROOT = installed_root()
 WORK = ROOT / "work" / "benchmarks"

@@ -2,19 +2,12 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 import dataclasses
-import functools
 import itertools
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from phasevox.errors import InputError, some
 from phasevox.io.audio import duration
-from phasevox.io.audio_source import AUDIO_SUFFIXES, AudioFile
-from phasevox.io.spreadsheet import read_sheet
-from phasevox.io.text import read_lines
-from phasevox.io.tree import files_under, natural
 from phasevox.pipeline.command import say
 from phasevox.pipeline.corpus import (
     ONE_SESSION,
@@ -26,105 +19,10 @@ from phasevox.pipeline.corpus import (
     preparation_command,
 )
 from phasevox.pipeline.corpus_files import write_corpus
-from phasevox.pipeline.provenance import content_digest
+from phasevox.pipeline.folder import LISTS, Folder, session
 
 SEGMENT_SECONDS = 5  # of the pieces that a speaker's only file is cut into
 MIN_SECONDS_TO_CUT = 2
-HEADER_BYTES = 1024  # files no larger may be alike by being empty
-LISTS = ("enroll", "test")
-DEVICE_COLUMNS = {"path": ("file", "folder", "filename", "file name"), "device": ("microphone", "mic", "phone")}
-SET_NAMES = {*LISTS, "enrol", "enrollment", "enrolment", "train", "dev", "eval", "background"}
-
-
-def safe_ids(names: Iterable[str]) -> dict[str, str]:
-    """Letters, digits and dots of any script are kept; `-` is reserved to follow the speaker in an id."""
-    ids: dict[str, str] = {}
-    taken: set[str] = set()
-    for name in sorted(set(names)):
-        kept = (
-            c if c == "." or unicodedata.category(c)[0] in "LMN" else "_" for c in unicodedata.normalize("NFC", name)
-        )
-        stem = re.sub("_+", "_", "".join(kept))
-        ids[name] = next(own for n in itertools.count(1) if (own := stem if n == 1 else f"{stem}_{n}") not in taken)
-        taken.add(ids[name])
-    return ids
-
-
-class Folder:
-    """The audio under <speaker>/[<session>/], with each file's path from the top."""
-
-    def __init__(self, directory: Path, channel: int | None) -> None:
-        self.directory = directory
-        found = sorted((path.relative_to(directory) for path in files_under(directory)), key=natural)
-        paths = [path for path in found if path.suffix.lower() in AUDIO_SUFFIXES]
-        if loose := [path for path in paths if len(path.parts) == 1]:
-            raise InputError(f"{directory}: {some(loose)} must be inside a folder named for the speaker")
-        if not paths:
-            raise InputError(f"{directory}: has no audio; expected <speaker>/[<session>/]<audio file>")
-        if (tops := {path.parts[0].lower() for path in paths}) <= SET_NAMES:
-            raise InputError(
-                f"{directory}: its folders ({some(sorted(tops))}) look like sets, but would be taken for speakers; "
-                "arrange the audio as <speaker>/enroll/ and <speaker>/test/"
-            )
-        if others := [path for path in found if path.suffix.lower() not in AUDIO_SUFFIXES and len(path.parts) > 1]:
-            say(f"{len(others)} files are not audio by their names, and are ignored: {some(others)}")
-        speakers = safe_ids(path.parts[0] for path in paths)
-        self.clips: dict[Path, Clip] = {}
-        for name, own in itertools.groupby(sorted(paths, key=lambda path: path.parts[0]), lambda path: path.parts[0]):
-            stems = {path: str(path.relative_to(name).with_suffix("")) for path in own}
-            clash = len(set(stems.values())) < len(stems)  # take.wav beside take.flac
-            names = {path: stem + path.suffix * clash for path, stem in stems.items()}
-            ids = safe_ids(names.values())
-            for path, own_name in names.items():
-                entry = AudioFile(directory / path, channel).entry()
-                key = f"{speakers[name]}-{ids[own_name]}"
-                self.clips[path] = Clip(key, speakers[name], entry, session="/".join(session(path)))
-
-    def label_devices(self) -> None:
-        """From the user's table, in which a later row wins: a folder can be labelled, and then its exceptions."""
-        for table in (self.directory / f"devices.{suffix}" for suffix in ("csv", "tsv")):
-            for number, row in read_sheet(table, DEVICE_COLUMNS) if table.is_file() else ():
-                for path in self._named(row["path"], f"{table}:{number}"):
-                    self.clips[path] = dataclasses.replace(self.clips[path], device=row["device"].casefold())
-
-    def listed(self, name: str) -> list[Path] | None:
-        """The files that the user's own list names: one file or folder a line, from the top."""
-        lists = [path for path in (self.directory / name, self.directory / f"{name}.txt") if path.is_file()]
-        if not lists:
-            return None
-        named = (self._named(line, f"{lists[0]}:{number}") for number, line in read_lines(lists[0]))
-        return list(dict.fromkeys(itertools.chain(*named)))
-
-    def refuse_copies(self, other: "Folder") -> None:
-        """A recording that is in both is one speaker under two names."""
-        by_size: dict[int, list[Path]] = {}
-        for path in filter(Path.is_file, (other.directory / path for path in other.clips)):
-            by_size.setdefault(path.stat().st_size, []).append(path)
-        contents = functools.cache(content_digest)
-        for path in filter(Path.is_file, (self.directory / path for path in self.clips)):
-            for same in by_size.get(size, ()) if (size := path.stat().st_size) > HEADER_BYTES else ():
-                if contents(same) == contents(path):
-                    raise InputError(f"{path}: is a copy of {same}; remove evaluation speakers from the background")
-
-    @functools.cached_property
-    def _within(self) -> dict[str, list[Path]]:
-        within: dict[str, list[Path]] = {}
-        for path, clip in self.clips.items():
-            for key in {*map(str, (path, *path.parents[:-1], path.with_suffix(""))), clip.id}:
-                within.setdefault(unicodedata.normalize("NFC", key), []).append(path)
-        return within
-
-    def _named(self, name: str, place: str) -> list[Path]:
-        """The audio at a path that the user typed."""
-        for path in (Path(name), Path(name.strip('"').replace("\\", "/"))):
-            relative = path.relative_to(self.directory) if path.is_relative_to(self.directory) else path
-            if files := self._within.get(unicodedata.normalize("NFC", str(relative))):
-                return files
-        raise InputError(f"{place}: no audio is at `{name}`; write one path a line, like {next(iter(self.clips))}")
-
-
-def session(path: Path) -> tuple[str, ...]:
-    return path.parts[: min(2, len(path.parts) - 1)]
 
 
 def cut(clip: Clip) -> list[Clip]:

@@ -2,7 +2,7 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 from phasevox.api import Speakers
-from phasevox.api.terminal import speakers_command, speakers_text
+from phasevox.api.terminal import reading, speakers_command, speakers_text
 
 with speakers_command("Add a speaker to a set, from one or more recordings.", listens=True) as command:
     command.add_path("--model", "to start a set: an exported model, or its recipe's work directory")
@@ -18,7 +18,6 @@ with speakers_command("Add a speaker to a set, from one or more recordings.", li
         replace=args.replace,
         transcripts=args.transcript,
         gender=args.gender,
-        channel=args.channel,
-        min_seconds=args.min_seconds,
+        **reading(args),
     )
     print(speakers_text([enrolled], as_json=args.json))

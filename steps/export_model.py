@@ -7,5 +7,5 @@ from phasevox.pipeline.export import export_model
 
 with Command("Write a work directory's `final` system as one portable file, exp/model/final.phasevox.") as command:
     command.add_experiment(after_stage=5)
-    args, run = command.parse_step(jobs=False)
+    args, run = command.parse_step()
     export_model(Experiment(args.setup, args.work_dir), run)

@@ -2,11 +2,11 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 from phasevox.api import Cost, Speakers
-from phasevox.api.terminal import decision_text, speakers_command
+from phasevox.api.terminal import decision_text, reading, speakers_command
 
 with speakers_command("Say which enrolled speaker a recording is of, if any.", listens=True, decides=True) as command:
     command.add_path("audio", "a recording of one speaker")
     args = command.parse_args()
     speakers, cost = Speakers(args.set), Cost(args.p_target, args.c_miss, args.c_fa)
-    result = speakers.identify(args.audio, cost=cost, channel=args.channel, min_seconds=args.min_seconds)
+    result = speakers.identify(args.audio, cost=cost, **reading(args))
     print(decision_text(result, speakers.model, cost, as_json=args.json))

@@ -1,14 +1,19 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
+import msgspec
+
 from phasevox.pipeline.command import Command
 from phasevox.pipeline.features import make_feats
 from phasevox.pipeline.kaldi_conf import load_feature
+from phasevox.speech import DETECTORS
 
 with Command("Compute features and voice activity, into a new data directory with feats.scp and vad.scp.") as command:
     command.add_config("conf/mfcc.yaml", "a feature config, or Kaldi's mfcc.conf")
     command.add_path("--mfcc-conf", "Kaldi's mfcc.conf, to take the sample rate and frame grid from")
     command.add_path("--vad-conf", "Kaldi's vad.conf, to take the VAD's options from")
+    command.add_argument("--vad", choices=DETECTORS, help="a speech detector, in place of the config's")
+    command.add_path("--speech", "what find_speech wrote for this data, to spare running that detector again")
     command.add_channel()
     command.add_argument("--skip-unreadable", action="store_true", help="go on without absent or damaged audio")
     command.add_argument(
@@ -18,6 +23,8 @@ with Command("Compute features and voice activity, into a new data directory wit
     command.add_path("out_data", "the data directory to write")
     args, run = command.parse_step()
     feature = load_feature(args.config, args.mfcc_conf, args.vad_conf)
+    if args.vad:
+        feature = msgspec.structs.replace(feature, vad=args.vad)
     make_feats(
         feature,
         args.data,
@@ -26,4 +33,5 @@ with Command("Compute features and voice activity, into a new data directory wit
         channel=args.channel,
         skip_unreadable=args.skip_unreadable,
         compress=args.compress,
+        speech_dir=args.speech,
     )

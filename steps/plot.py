@@ -4,7 +4,7 @@
 from phasevox.pipeline.command import Command, finite
 from phasevox.pipeline.figures import plot_recording
 
-with Command("Draw a recording's waveform, VAD, spectrogram and features on one time axis.") as command:
+with Command("Draw a recording's waveform, speech, spectrogram and features on one time axis.") as command:
     command.add_path(
         "--config", "a feature config; repeat for several (default: MFCC and phase)", action="append", default=[]
     )

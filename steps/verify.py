@@ -2,12 +2,12 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 from phasevox.api import Cost, Speakers
-from phasevox.api.terminal import decision_text, speakers_command
+from phasevox.api.terminal import decision_text, reading, speakers_command
 
 with speakers_command("Say whether a recording is of an enrolled speaker.", listens=True, decides=True) as command:
     command.add_argument("name", help="who it is claimed to be")
     command.add_path("audio", "a recording of one speaker")
     args = command.parse_args()
     speakers, cost = Speakers(args.set), Cost(args.p_target, args.c_miss, args.c_fa)
-    result = speakers.verify(args.name, args.audio, cost=cost, channel=args.channel, min_seconds=args.min_seconds)
+    result = speakers.verify(args.name, args.audio, cost=cost, **reading(args))
     print(decision_text(result, speakers.model, cost, as_json=args.json))

@@ -3,9 +3,9 @@ import re
 import pytest
 from helpers import ROOT, TINY_SETUP, mentions
 
+from phasevox.dsp.framing import Grid
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature, Mfcc
-from phasevox.features.framing import Grid
 from phasevox.pipeline.config import load_config
 from phasevox.pipeline.kaldi_conf import load_feature
 from phasevox.pipeline.setup import ModelConfig, Setup, SetupFile

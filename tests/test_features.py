@@ -5,9 +5,9 @@ import scipy.signal
 import scipy.stats
 from helpers import ROOT, speech
 
+from phasevox.dsp.framing import Frames, Grid
+from phasevox.dsp.signal import Resampled
 from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase, framing
-from phasevox.features.framing import Frames, Grid
-from phasevox.features.signal import Downsampled
 from phasevox.features.transforms import Transform, add_deltas, standardise, warp
 from phasevox.pipeline.setup import Setup
 from phasevox.system.frontend import extract
@@ -159,7 +159,7 @@ def test_downsampling_matches_scipy_in_any_stretch(source, target, rng):
     signal = rng.standard_normal(9001).astype(np.float32)
     expected, ours = (
         scipy.signal.resample_poly(signal.astype(float), target, source),
-        Downsampled(signal, source, target),
+        Resampled(signal, source, target),
     )
     np.testing.assert_allclose(ours[:], expected, atol=1e-5)
     np.testing.assert_allclose(ours[333:1777], expected[333:1777], atol=1e-5)

@@ -7,6 +7,8 @@ from helpers import PLAIN, ROOT, results, shell
 
 LAYERS = [
     {"errors", "settings", "compute", "installation"},
+    {"dsp"},
+    {"speech"},
     {"features", "models", "scoring", "simulation"},
     {"system"},
     {"io", "report"},

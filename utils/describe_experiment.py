@@ -9,7 +9,9 @@ from phasevox.pipeline.provenance import shown
 
 ROWS = {
     "systems": "name, feature name, model type, model config, UBM config, the system whose UBM it uses",
-    "features": "feature name, feature config, data set",
+    "features": "feature name, feature config, data set, and its speech detector unless that is the energy rule",
+    "detectors": "name, data set",
+    "development": "the data sets of development trials",
     "conditions": "name",
     "scored": "each condition and then dev, its directory under data/, enrolment set, test set",
     "genders": "f and m, or pooled",
@@ -25,9 +27,11 @@ def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
     if what == "systems":
         ubms = ((shown(s.ubm_path), experiment.ubm_owner(s)) if s.ubm_path else ("-", "-") for s in systems)
         return [(s.name, s.feature_name, s.model_type, shown(s.model_path), *ubm) for s, ubm in zip(systems, ubms)]
-    if what == "features":
-        needed = {(s.feature_name, name): shown(s.feature_path) for s in systems for name in experiment.sets(s)}
-        return [(feature, config, name) for (feature, name), config in needed.items()]
+    if what in ("features", "detectors"):
+        needed = {(s.feature_name, name): s for s in systems for name in experiment.sets(s)}
+        if what == "detectors":
+            return dict.fromkeys((s.detector, name) for (_, name), s in needed.items() if s.detector)
+        return [(feature, shown(s.feature_path), name, s.detector or "") for (feature, name), s in needed.items()]
     if what == "statistics":
         embedders = [system for system in systems if system.embeds]
         return dict.fromkeys(
@@ -38,6 +42,7 @@ def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
         return [(name, experiment.lists(name).relative_to(data), *own) for name, own in experiment.scored.items()]
     names: dict[str, Iterable[object]] = {
         "conditions": experiment.corpus.conditions,
+        "development": experiment.development,
         "genders": experiment.genders,
         "training-set": [experiment.training_set],
         "augmentation": [shown(augmentation)] if augmentation else [],

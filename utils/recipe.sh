@@ -2,6 +2,7 @@
 # What both recipes' run.sh use: options, stages, and calling a step.
 
 work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' compress=''
+development='' # the data sets of development trials, one a line; run.sh sets it after stage 0
 prepare=()
 
 # start_recipe NAME DIRECTORY [options]: set the variables above, and take the work directory.
@@ -49,18 +50,25 @@ describe() {
 
 # make_features: stage 1, the same in both recipes.
 make_features() {
-  local rows feature config set
+  local rows feature config set detector
+  local reading=(--nj "$nj" --cmd "${cmd:?}" ${channel:+--channel "$channel"})
   config=$(describe augmentation)
   if [[ -n $config ]]; then
     set=$work/data/$(describe training-set)
-    step steps/augment_data.py --config "$config" --nj "$nj" --cmd "${cmd:?}" ${channel:+--channel "$channel"} \
-      "${set%_augmented}" "$set"
+    step steps/augment_data.py --config "$config" "${reading[@]}" "${set%_augmented}" "$set"
+  fi
+  if [[ $development == *dev_augmented ]]; then
+    step steps/augment_trials.py --config "$config" "${reading[@]}" "$work/data/dev" "$work/data/dev_augmented"
   fi
   step utils/check_disk.py --setup "$setup" ${compress:+--compress} "$work"
+  rows=$(describe detectors)
+  while IFS=$'\t' read -r -u 3 detector set && [[ -n $detector ]]; do
+    step steps/find_speech.py --vad "$detector" "${reading[@]}" "$work/data/$set" "$work/data/speech/$detector/$set"
+  done 3<<<"$rows"
   rows=$(describe features)
-  while IFS=$'\t' read -r -u 3 feature config set; do
-    step steps/make_feats.py --config "$config" --nj "$nj" --cmd "${cmd:?}" \
-      ${channel:+--channel "$channel"} ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} \
+  while IFS=$'\t' read -r -u 3 feature config set detector; do
+    step steps/make_feats.py --config "$config" ${detector:+--speech "$work/data/speech/$detector/$set"} \
+      "${reading[@]}" ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} \
       "$work/data/$set" "$work/data/$feature/$set"
   done 3<<<"$rows"
 }

@@ -1,4 +1,5 @@
 base: ../lfcc.yaml
+vad: network
 sample_rate: 8000
 window_samples: 160
 num_mel_bins: 24

@@ -1,4 +1,5 @@
 base: ../lfcc.yaml
+vad: network
 sample_rate: 8000
 frequency_scale: mel
 window_samples: 160

@@ -19,6 +19,7 @@ fi
 
 systems=$(describe systems)
 conditions=$(describe conditions)
+development=$(describe development)
 scored=$(describe scored)      # the conditions, and then the development trials if there are any
 genders=$(describe genders)    # f and m, or "pooled" where the data cannot support a model for each
 train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
@@ -29,7 +30,7 @@ suffix_of() { [[ $1 == pooled ]] || echo "_$1"; }
 if stage 1 "features and voice activity"; then
   make_features
   features=$(describe features)
-  while IFS=$'\t' read -r -u 3 feature _ set; do
+  while IFS=$'\t' read -r -u 3 feature _ set _; do
     for gender in ${genders#pooled}; do
       step utils/subset_data.py --gender "$gender" "$data/$feature/$set" "$data/$feature/${set}_$gender"
     done
@@ -87,13 +88,13 @@ if stage 4 "enrolment and scoring"; then
 fi
 
 if stage 5 "normalisation, calibration and fusion"; then
-  if [[ $scored == *$'\n'dev$'\t'* ]]; then step steps/train_calibration.py --setup "$setup" "$work"; fi
+  if [[ -n $development ]]; then step steps/train_calibration.py --setup "$setup" "$work"; fi
   for condition in $conditions; do
     step steps/fuse_scores.py --setup "$setup" "$work" "$condition"
   done
 fi
 
 if stage 6 "report and model"; then
-  step steps/export_model.py --setup "$setup" "$work"
+  step steps/export_model.py --setup "$setup" "${jobs[@]}" "$work"
   step steps/make_report.py --setup "$setup" "$work"
 fi

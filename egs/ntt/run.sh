@@ -19,6 +19,7 @@ fi
 
 systems=$(describe systems)
 conditions=$(describe conditions)
+development=$(describe development)
 scored=$(describe scored)      # the conditions, and then the development trials if there are any
 train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
 cohort=$(describe cohort-set)  # empty unless the enrolled speakers cannot be their own cohort
@@ -58,8 +59,10 @@ if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
     source+=(${cohort:+--cohort-data "$data/$feature/$cohort"} "${jobs[@]}")
     models=$data/conditions/${conditions%%$'\n'*}/enroll # the same in every condition
     step steps/train_speakers.py "${source[@]}" --models "$models" "$data/$feature/enroll" "$exp/$system/speakers"
-    [[ $scored == *$'\n'dev$'\t'* ]] || continue
-    step steps/train_speakers.py "${source[@]}" --models "$data/dev/enroll" "$data/$feature/dev" "$exp/$system/speakers_dev"
+    for set in $development; do
+      step steps/train_speakers.py "${source[@]}" --models "$data/$set/enroll" \
+        "$data/$feature/$set" "$exp/$system/speakers_$set"
+    done
   done 3<<<"$systems"
 fi
 
@@ -68,7 +71,7 @@ if stage 4 "scores of the tests"; then
     while IFS=$'\t' read -r -u 4 name lists enroll test; do
       dir=$exp/$system trials=$data/$lists/trials
       if [[ $type =~ ^(gmm|map|hmm)$ ]]; then
-        if [[ $name == dev ]]; then speakers=$dir/speakers_dev; else speakers=$dir/speakers; fi
+        if [[ $test != test ]]; then speakers=$dir/speakers_$test; else speakers=$dir/speakers; fi
         step steps/score_speakers.py "${jobs[@]}" "$speakers" "$data/$feature/$test" "$trials" "$dir/scores_$name"
       else
         step steps/enroll_jfa.py --models "$data/$lists/enroll" "${jobs[@]}" \
@@ -81,13 +84,13 @@ if stage 4 "scores of the tests"; then
 fi
 
 if stage 5 "normalisation, calibration and fusion"; then
-  if [[ $scored == *$'\n'dev$'\t'* ]]; then step steps/train_calibration.py --setup "$setup" "$work"; fi
+  if [[ -n $development ]]; then step steps/train_calibration.py --setup "$setup" "$work"; fi
   for condition in $conditions; do
     step steps/fuse_scores.py --setup "$setup" "$work" "$condition"
   done
 fi
 
 if stage 6 "report and model"; then
-  step steps/export_model.py --setup "$setup" "$work"
+  step steps/export_model.py --setup "$setup" "${jobs[@]}" "$work"
   step steps/make_report.py --setup "$setup" "$work"
 fi

@@ -7,7 +7,7 @@ systems:
   lfcc_root: {features: conf/tuned/lfcc_root.yaml, ubm: conf/tuned/ubm_scaled.yaml, model: conf/eigenchannel.yaml}
   lfcc_short: {features: conf/tuned/lfcc_short.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
   low_band: {features: conf/tuned/low_band.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
-  relative_phase: {features: conf/relative_phase_synchronous.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
+  relative_phase: {features: conf/tuned/relative_phase_16k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
 
 # Development speakers, where the background can spare them, adjust these weights and calibrate the sum.
 fusions:

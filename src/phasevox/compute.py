@@ -5,6 +5,7 @@ import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -54,6 +55,18 @@ def _load_without_compiler(function: Any) -> None:
         guard, load = cache._guard_against_spurious_io_errors, cache._load_overload
         rtsys.initialize(function.targetctx)
         cache.load_overload = guard()(load)
+
+
+def on_one_thread() -> AbstractContextManager[object]:
+    """For many small products, on which a matrix library's other threads would only spin."""
+    return _thread_pools().limit(limits=1)
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def blocks(length: int, size: int) -> Iterator[slice]:

@@ -1,22 +1,25 @@
 """What `import phasevox` offers. The commands that enrol, verify and identify use it too."""
 
+from phasevox.api.adaptation import Adaptation, adapt
 from phasevox.api.archives import read_ark, read_scp, write_ark
-from phasevox.api.audio import extract, load_feature, read_audio, read_utterances
+from phasevox.api.audio import extract, find_speech, load_feature, read_audio, read_utterances
 from phasevox.api.evaluation import det_curve, evaluate, evaluate_llrs
 from phasevox.api.models import adapt_gmm, statistics, train_embedder, train_gmm
-from phasevox.api.speakers import Enrolled, Identification, Model, Speakers, Verification
+from phasevox.api.results import Enrolled, Identification, Verification
+from phasevox.api.speakers import Model, Speakers
+from phasevox.dsp.framing import Grid
 from phasevox.errors import InputError
 from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase
-from phasevox.features.framing import Grid
 from phasevox.features.transforms import Transform
-from phasevox.features.vad import Vad
 from phasevox.models.gmm import Gmm
 from phasevox.models.plda import Plda
 from phasevox.scoring.llr_metrics import LlrMetrics
 from phasevox.scoring.metrics import Cost, Metrics
+from phasevox.speech.energy import Vad
 from phasevox.system.speech import Speech
 
 __all__ = [
+    "Adaptation",
     "Cost",
     "DeltaPhase",
     "Enrolled",
@@ -36,11 +39,13 @@ __all__ = [
     "Transform",
     "Vad",
     "Verification",
+    "adapt",
     "adapt_gmm",
     "det_curve",
     "evaluate",
     "evaluate_llrs",
     "extract",
+    "find_speech",
     "load_feature",
     "read_ark",
     "read_audio",

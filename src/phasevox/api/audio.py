@@ -10,14 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasevox.api.arguments import PathLike, checked_settings, real_array
-from phasevox.compute import Array
+from phasevox.compute import Array, on_one_thread
+from phasevox.dsp.signal import Excerpt, Signal
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
-from phasevox.features.signal import Signal
 from phasevox.installation import own_or_shipped
 from phasevox.io.audio import open_audio, open_file
 from phasevox.pipeline import kaldi_conf
-from phasevox.pipeline.sources import AudioData, excerpt
+from phasevox.pipeline.sources import AudioData, excerpt, held
+from phasevox.speech import DEFAULT_DETECTOR, DETECTORS
+from phasevox.speech.steps import STEPS_PER_SECOND, runs
 from phasevox.system import frontend
 from phasevox.system.speech import Speech
 
@@ -25,7 +27,6 @@ Audio: TypeAlias = PathLike | tuple[ArrayLike, int]  # a file, or samples and th
 
 FULL_SCALE = 32768
 LOUDEST_FLOAT = 16  # far past clipping, so such samples are on another scale
-SAMPLES_HELD = 2**24  # a shorter file is decoded once for all the streams
 
 
 def read_audio(path: PathLike, channel: int | None = None) -> tuple[Array, int]:
@@ -60,6 +61,14 @@ def extract(feature: AnyFeature, samples: ArrayLike, rate: int) -> Speech:
     return Speech(*frontend.extract(checked, on_16_bit_scale(samples), _checked_rate(rate)))
 
 
+def find_speech(samples: ArrayLike, rate: int) -> list[tuple[float, float]]:
+    """The start and end of each stretch of speech, in seconds."""
+    signal, rate = on_16_bit_scale(samples), _checked_rate(rate)
+    with on_one_thread():
+        stretches = runs(DETECTORS[DEFAULT_DETECTOR](signal, rate)) / STEPS_PER_SECOND
+    return [(start, min(end, len(signal) / rate)) for start, end in stretches.tolist()]
+
+
 def on_16_bit_scale(samples: ArrayLike) -> Array:
     """Floats run from −1 to 1, and integers over their type's range. A wide type may hold 16-bit values."""
     values = real_array(samples, "one channel of samples", 1, 2)
@@ -68,7 +77,7 @@ def on_16_bit_scale(samples: ArrayLike) -> Array:
     if values.dtype.kind == "f":
         if not peak <= LOUDEST_FLOAT:
             raise InputError(f"float samples must run from −1 to 1, not to {peak:g}; scale them")
-        return values.astype(np.float32) * np.float32(FULL_SCALE)
+        return np.multiply(values, FULL_SCALE, dtype=np.float32)
     bits = 16 if values.itemsize > 2 and peak <= FULL_SCALE else 8 * values.itemsize
     if bits > 32 or values.dtype == bool or (values.dtype.kind == "u" and values.itemsize > 2):
         raise InputError(f"the scale of these {values.dtype} samples is unknown; give floats from −1 to 1")
@@ -77,16 +86,28 @@ def on_16_bit_scale(samples: ArrayLike) -> Array:
 
 
 @contextmanager
-def opened(audio: Audio, channel: int | None) -> Iterator[tuple[Signal, int]]:
+def opened(audio: Audio, channel: int | None, start: float | None, end: float | None) -> Iterator[tuple[Signal, int]]:
+    """start, end : the stretch to use, in seconds."""
     if isinstance(audio, str | os.PathLike):
         with open_file(Path(audio), channel) as recording:
-            yield recording[:] if len(recording) < SAMPLES_HELD else recording, recording.rate
+            yield held(_stretch(recording, recording.rate, start, end)), recording.rate
     elif isinstance(audio, tuple) and len(audio) == 2:
         if channel is not None:
             raise InputError("`channel` is for files; of an array, pass the one channel")
-        yield on_16_bit_scale(audio[0]), _checked_rate(audio[1])
+        rate = _checked_rate(audio[1])
+        yield _stretch(on_16_bit_scale(audio[0]), rate, start, end), rate
     else:
         raise InputError("audio is a file's path, or a tuple of samples and their rate")
+
+
+def _stretch(signal: Signal, rate: int, start: float | None, end: float | None) -> Signal:
+    if start is None and end is None:
+        return signal
+    length = len(signal) / rate
+    first, last = start or 0, length if end is None else min(end, length)
+    if not 0 <= first < last:
+        raise InputError(f"it lasts {length:.2f} s, so --start and --end choose nothing of it; give rising seconds")
+    return Excerpt(signal, round(first * rate), round(last * rate))
 
 
 def _checked_rate(rate: int) -> int:

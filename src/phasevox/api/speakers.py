@@ -1,5 +1,6 @@
 """Enrolling, verifying and identifying with an exported model."""
 
+import dataclasses
 import itertools
 import math
 import os
@@ -11,40 +12,36 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from phasevox.api.arguments import PathLike
 from phasevox.api.audio import Audio, opened
+from phasevox.api.results import Enrolled, Identification, Verification
+from phasevox.compute import on_one_thread
 from phasevox.errors import InputError
 from phasevox.pipeline.exported import Exported, model_file, read_model
 from phasevox.pipeline.speaker_set import SpeakerDescription, SpeakerSet, tidy_name
 from phasevox.scoring.metrics import SRE08, Cost
-from phasevox.system.trained import Heard, Voiceprint
+from phasevox.system.decision import CHOOSE, Trial
+from phasevox.system.familiarity import Traits
+from phasevox.system.hearing import Heard, Listener
+from phasevox.system.trained import Voiceprint
+from phasevox.system.voices import examined
 
 MIN_SECONDS = 1.0
 VOICES_AT_ONCE = 500
+MAX_OTHERS = 50  # people of a set that a decision consults
+SIMULATED = "This model was trained on simulated voices, so what it says of real ones means nothing."
 
 
 @dataclass(frozen=True)
-class Enrolled:
-    name: str
-    seconds: float  # of speech
-    recordings: int
+class Reading:
+    """How to read a recording."""
 
-
-@dataclass(frozen=True)
-class Verification:
-    speaker: str
-    score: float
-    likelihood_ratio: float | None  # e^score; None unless the model is calibrated
-    threshold: float
-    accepted: bool
-    test_seconds: float  # of speech
-    enrolment_seconds: float
-
-
-@dataclass(frozen=True)
-class Identification:
-    speaker: str | None  # None is "none of these"
-    candidates: list[Verification]  # everyone, the best first
+    channel: int | None
+    min_seconds: float
+    start: float | None = None
+    end: float | None = None
 
 
 class Model:
@@ -56,6 +53,7 @@ class Model:
         description = self._exported.description
         self.title, self.is_simulated = description.title, description.simulated
         self.is_calibrated = description.combination.calibration is not None
+        self.warnings = [SIMULATED] * description.simulated + description.warnings
 
     def compare(
         self,
@@ -66,53 +64,101 @@ class Model:
         gender: str | None = None,
         channel: int | None = None,
         min_seconds: float = MIN_SECONDS,
+        start: float | None = None,
+        end: float | None = None,
     ) -> Verification:
-        """One trial, with nothing stored."""
-        voice = self._enroll("", _listed(enrolment), (), gender, channel, min_seconds)
-        return self._decide([voice], self._hear(test, channel, min_seconds), cost)[0]
+        """One trial, with nothing stored. start, end : the stretch of the test to use, in seconds."""
+        voice, warnings = self._enroll(_listed(enrolment), (), gender, Reading(channel, min_seconds))
+        heard = self._test(test, Reading(channel, min_seconds, start, end))
+        (result,) = self._decide([("", voice)], heard, cost, claims=1)
+        return dataclasses.replace(result, warnings=result.warnings + warnings)
 
-    def _hear(self, audio: Audio, channel: int | None, least: float, text: str = "") -> Heard:
-        with opened(audio, channel) as (signal, rate):
-            heard = self._exported.system.hear(signal, rate, text)
-            _require_speech("it has", heard.seconds, least)
+    def _hear(self, audio: Audio, reading: Reading, text: str = "") -> Heard:
+        with on_one_thread(), opened(audio, reading.channel, reading.start, reading.end) as (signal, rate):
+            listener = Listener(signal, rate)
+            _require_speech("it has", listener.survey.seconds, reading.min_seconds)
+            heard = listener.hear(self._exported.system.features, text)
+            _require_speech("it has", heard.seconds, reading.min_seconds)
         return heard
 
+    def _test(self, audio: Audio, reading: Reading) -> Heard:
+        heard = self._hear(audio, reading)
+        return dataclasses.replace(heard, traits=self._examined([heard], next(iter(self._exported.system.streams))))
+
+    def _examined(self, recordings: Sequence[Heard], gender: str) -> Traits:
+        strangers = self._exported.description.validation.strangers
+        with on_one_thread():
+            return examined(self._exported.system, recordings, gender, strangers.mean if strangers else 0)
+
     def _enroll(
-        self,
-        name: str,
-        audio: Sequence[Audio],
-        texts: Sequence[str],
-        gender: str | None,
-        channel: int | None,
-        least: float,
-    ) -> Voiceprint:
+        self, audio: Sequence[Audio], texts: Sequence[str], gender: str | None, reading: Reading
+    ) -> tuple[Voiceprint, list[str]]:
+        """With warnings about the recordings."""
         if not audio or len(texts) not in (0, len(audio)):
             raise InputError("enrolment needs one or more recordings, and a transcript for each of them or for none")
-        files = [Path(own).resolve() for own in audio if isinstance(own, str | os.PathLike)]
+        if len(audio) > 1 and (reading.start, reading.end) != (None, None):
+            raise InputError("--start and --end choose a stretch of one recording, but there are several")
+        files = [Path(source).resolve() for source in audio if isinstance(source, str | os.PathLike)]
         if repeated := [path for path, count in Counter(files).items() if count > 1]:
             raise InputError(f"{repeated[0]}: is given twice")
-        heard = [self._hear(own, channel, 0, text) for own, text in itertools.zip_longest(audio, texts, fillvalue="")]
-        _require_speech("the enrolment has", sum(own.seconds for own in heard), least)
-        return self._exported.system.enroll(name, heard, gender)
-
-    def _decide(self, voices: Iterable[Voiceprint], test: Heard, cost: Cost) -> list[Verification]:
-        scored, voices = list[tuple[str, float, float]](), iter(voices)
-        while block := list(itertools.islice(voices, VOICES_AT_ONCE)):
-            scores = self._exported.system.scores(block, test).tolist()
-            scored += ((voice.name, voice.seconds, score) for voice, score in zip(block, scores))
-        threshold = self._exported.description.threshold(cost, among=len(scored))
-        return [
-            Verification(
-                speaker=name,
-                score=score,
-                likelihood_ratio=math.exp(min(score, 700)) if self.is_calibrated else None,
-                threshold=threshold,
-                accepted=score >= threshold,
-                test_seconds=round(test.seconds, 3),
-                enrolment_seconds=round(seconds, 3),
+        recordings, warnings = [], []
+        for number, (source, text) in enumerate(itertools.zip_longest(audio, texts, fillvalue=""), 1):
+            recordings.append(heard := self._hear(source, dataclasses.replace(reading, min_seconds=0), text))
+            warnings += _if_sampled(
+                str(source) if isinstance(source, str | os.PathLike) else f"Recording {number}", heard
             )
-            for name, seconds, score in scored
+        _require_speech("the enrolment has", sum(heard.seconds for heard in recordings), reading.min_seconds)
+        with on_one_thread():
+            (voice,) = self._exported.system.enroll([recordings], gender)
+        traits = self._examined(recordings, voice.gender)
+        return dataclasses.replace(voice, traits=traits), warnings + _if_mixed("The enrolment", traits)
+
+    def _trials(self, voices: Sequence[Voiceprint], tests: Sequence[Heard]) -> list[list[Trial]]:
+        """Each test against every voice."""
+        system = self._exported.system
+        with on_one_thread():
+            backend = system.backend(voices, tests)
+        assert backend.reliabilities is not None
+        columns = [
+            backend.scores(system.combination.uncalibrated),
+            backend.scores(system.steady),
+            backend.reliabilities,
         ]
+        by_test = np.reshape(columns, (3, len(voices), len(tests))).T.tolist()
+        return [[Trial(voice.traits, *row) for voice, row in zip(voices, rows)] for rows in by_test]
+
+    def _decide(
+        self, voices: Iterable[tuple[str, Voiceprint]], test: Heard, cost: Cost, claims: int | None
+    ) -> list[Verification]:
+        """On the first `claims` voices, or else on all. Each decision consults the other voices too."""
+        names, trials, voices = list[str](), list[Trial](), iter(voices)
+        while block := dict(itertools.islice(voices, VOICES_AT_ONCE)):
+            names += block
+            trials += self._trials(list(block.values()), [test])[0]
+
+        warnings = self.warnings + _if_sampled("The test", test) + _if_mixed("The test", test.traits)
+        judge, results = self._exported.description.judge, []
+        for number, trial in enumerate(trials[:claims]):
+            others = [other for index, other in enumerate(trials[: MAX_OTHERS + 1]) if index != number]
+            judged = judge.judge(trial, test.traits, others, cost, among=claims or len(trials))
+            interval = judged.interval
+            results.append(
+                Verification(
+                    speaker=names[number],
+                    score=judged.score,
+                    likelihood_ratio=_exp(judged.score) if judged.is_llr else None,
+                    threshold=judged.threshold,
+                    accepted=judged.verdict == "accepted",
+                    test_seconds=round(test.seconds, 3),
+                    enrolment_seconds=round(trial.voice.seconds, 3),
+                    verdict=judged.verdict,
+                    likelihood_ratio_interval=(_exp(interval[0]), _exp(interval[1])) if interval else None,
+                    doubts=[doubt.why for doubt in judged.doubts],
+                    advice=list(dict.fromkeys(doubt.remedy for doubt in judged.doubts)),
+                    warnings=warnings,
+                )
+            )
+        return results
 
 
 class Speakers:
@@ -130,7 +176,7 @@ class Speakers:
         return Model(self._set.model)
 
     def enrolled(self) -> list[Enrolled]:
-        return list(map(_summary, self._set.descriptions()))
+        return [_summary(description, []) for description in self._set.descriptions()]
 
     def enroll(
         self,
@@ -142,11 +188,14 @@ class Speakers:
         gender: str | None = None,
         channel: int | None = None,
         min_seconds: float = MIN_SECONDS,
+        start: float | None = None,
+        end: float | None = None,
     ) -> Enrolled:
         """transcripts : only HMMs use them. gender : `f` or `m`, which only a model split by gender needs."""
-        recordings, texts = _listed(audio), [transcripts] if isinstance(transcripts, str) else transcripts or ()
-        voice = self.model._enroll(tidy_name(name), recordings, texts, gender, channel, min_seconds)
-        return _summary(self._set.add(voice, len(recordings), self._identity, replace=replace))
+        name, recordings = tidy_name(name), _listed(audio)
+        texts = [transcripts] if isinstance(transcripts, str) else transcripts or ()
+        voice, warnings = self.model._enroll(recordings, texts, gender, Reading(channel, min_seconds, start, end))
+        return _summary(self._set.add(name, voice, len(recordings), self._identity, replace=replace), warnings)
 
     def remove(self, name: str) -> None:
         self._set.remove(tidy_name(name))
@@ -159,20 +208,34 @@ class Speakers:
         cost: Cost = SRE08,
         channel: int | None = None,
         min_seconds: float = MIN_SECONDS,
+        start: float | None = None,
+        end: float | None = None,
     ) -> Verification:
-        voice = self._set.voice(tidy_name(name), self._identity)
-        return self.model._decide([voice], self.model._hear(audio, channel, min_seconds), cost)[0]
+        name = tidy_name(name)
+        claimed = name, self._set.voice(name, self._identity)
+        others = (voice for voice in self._set.voices(self._identity) if voice[0] != name)
+        test = self.model._test(audio, Reading(channel, min_seconds, start, end))
+        return self.model._decide([claimed, *itertools.islice(others, MAX_OTHERS)], test, cost, claims=1)[0]
 
     def identify(
-        self, audio: Audio, *, cost: Cost = SRE08, channel: int | None = None, min_seconds: float = MIN_SECONDS
+        self,
+        audio: Audio,
+        *,
+        cost: Cost = SRE08,
+        channel: int | None = None,
+        min_seconds: float = MIN_SECONDS,
+        start: float | None = None,
+        end: float | None = None,
     ) -> Identification:
-        """The best speaker, unless their score falls short."""
-        test = self.model._hear(audio, channel, min_seconds)
-        candidates = self.model._decide(self._set.voices(self._identity), test, cost)
+        """The best speaker, unless the evidence for them falls short."""
+        test = self.model._test(audio, Reading(channel, min_seconds, start, end))
+        candidates = self.model._decide(self._set.voices(self._identity), test, cost, claims=None)
         if not candidates:
             raise InputError(f"{self._set.directory}: nobody is enrolled")
-        candidates.sort(key=lambda own: (-own.score, own.speaker))
-        return Identification(candidates[0].speaker if candidates[0].accepted else None, candidates)
+        candidates.sort(key=lambda candidate: (-candidate.score, candidate.speaker))
+        best = candidates[0]
+        speaker = best.speaker if best.accepted else None
+        return Identification(speaker, candidates, best.verdict, best.doubts, best.advice, best.warnings)
 
     @property
     def _identity(self) -> str:
@@ -184,8 +247,21 @@ def _listed(audio: Any) -> list[Audio]:
     return [audio] if has_rate or isinstance(audio, str | os.PathLike) else list(audio)
 
 
-def _summary(description: SpeakerDescription) -> Enrolled:
-    return Enrolled(description.name, round(description.seconds, 3), description.recordings)
+def _summary(description: SpeakerDescription, warnings: list[str]) -> Enrolled:
+    return Enrolled(description.name, round(description.seconds, 3), description.recordings, warnings)
+
+
+def _if_mixed(subject: str, traits: Traits) -> list[str]:
+    return [f"{subject} seems to hold several voices. {CHOOSE}"] * traits.has_several_voices
+
+
+def _if_sampled(subject: str, heard: Heard) -> list[str]:
+    used = heard.share * heard.seconds
+    return [f"{subject} is long, so {used:.0f} s spread evenly over it were used."] * (heard.share < 1)
+
+
+def _exp(llr: float) -> float:
+    return math.exp(min(llr, 700))
 
 
 def _require_speech(subject: str, seconds: float, least: float) -> None:

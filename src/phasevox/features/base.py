@@ -5,9 +5,10 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from phasevox.compute import Array
-from phasevox.features.framing import Frames, Grid
-from phasevox.features.vad import Vad
+from phasevox.dsp.framing import Frames, Grid
 from phasevox.settings import Settings
+from phasevox.speech import DetectorName
+from phasevox.speech.energy import Vad
 
 
 class Feature(Settings, frozen=True, tag_field="type"):
@@ -17,7 +18,7 @@ class Feature(Settings, frozen=True, tag_field="type"):
 
     sample_rate: Annotated[int, Meta(ge=1000, le=192000)] = 16000
     grid: Grid = Grid()
-    vad: Vad = Vad()
+    vad: Vad | DetectorName = Vad()
 
     @property
     def reach(self) -> int:

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Meta
 
 from phasevox.compute import Array
+from phasevox.dsp.framing import Window, WindowSamples, fft_size, mel, triangles
 from phasevox.errors import InputError
 from phasevox.features.base import Feature
-from phasevox.features.framing import Window, WindowSamples, fft_size
 from phasevox.settings import Count, Fraction, NonNegative, Real
 
 
@@ -53,14 +53,11 @@ class Cepstral(Feature, frozen=True):
 @functools.cache
 def filter_bank(feature: Cepstral) -> Array:
     """(DFT bins, filters): triangles of peak 1, evenly spaced and straight on the frequency scale."""
-
-    def scaled(hz: Array) -> Array:
-        return 1127 * np.log1p(hz / 700) if feature.frequency_scale == "mel" else hz
-
-    bins = scaled(np.fft.rfftfreq(fft_size(feature.length), 1 / feature.sample_rate))
-    low, high = scaled(np.array([feature.low_freq, feature.top_freq]))
-    points, step = np.linspace(low, high, feature.num_mel_bins + 2, retstep=True)
-    return np.maximum(0, 1 - np.abs(bins[:, None] - points[1:-1]) / step).astype(np.float32)
+    bins = np.fft.rfftfreq(fft_size(feature.length), 1 / feature.sample_rate)
+    edges = np.array([feature.low_freq, feature.top_freq])
+    if feature.frequency_scale == "mel":
+        bins, edges = mel(bins), mel(edges)
+    return triangles(bins, edges[0], edges[1], feature.num_mel_bins)
 
 
 @functools.cache

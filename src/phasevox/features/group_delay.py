@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.dsp.framing import EPSILON, Frames, Window, fft_size, spectrum
 from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
-from phasevox.features.framing import Frames, Window, fft_size, spectrum
-from phasevox.features.vad import EPSILON
 from phasevox.settings import Count, Fraction
 
 

@@ -5,9 +5,8 @@ import zlib
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.dsp.framing import EPSILON, Frames, fft_size, log_energy, spectrum
 from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
-from phasevox.features.framing import Frames, fft_size, spectrum
-from phasevox.features.vad import EPSILON, log_energy
 from phasevox.settings import Fraction, NonNegative
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from phasevox.compute import Array
+from phasevox.dsp.framing import Frames, Milliseconds, Window, WindowSamples, taper
 from phasevox.errors import InputError
 from phasevox.features.base import Feature
-from phasevox.features.framing import Frames, Milliseconds, Window, WindowSamples, taper
 from phasevox.settings import Count, Fraction, Positive
 
 

@@ -32,6 +32,11 @@ class Transform(Settings, frozen=True):
         if self.deltas < 0 or self.delta_window < 1 or self.normalise_frames < 0:
             raise InputError("deltas and normalise_frames cannot be negative, and delta_window must be 1 or more")
 
+    @property
+    def removes_channel(self) -> bool:
+        """A fixed filter adds a constant to every frame's cepstrum."""
+        return self.normalise in ("mean", "mean_variance", "warp")
+
     def apply(self, static: Array, speech: Array) -> Array:
         features = add_deltas(static, self.deltas, self.delta_window)
         kept = speech.astype(bool, copy=False) if self.speech_only else slice(None)

@@ -1,25 +1,28 @@
-"""augment_data: a data directory with altered copies of its utterances beside them."""
+"""augment_data and augment_trials: data directories with altered copies of their utterances."""
 
-import contextlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.dsp.signal import Signal
 from phasevox.errors import InputError, some
-from phasevox.io.audio import open_audio, write_wav
+from phasevox.io.audio import write_wav
 from phasevox.io.audio_source import AudioFile
 from phasevox.io.datadir import UNUSABLE, format_lists
-from phasevox.io.text import format_table, write_files
+from phasevox.io.text import Table, format_table, write_files
+from phasevox.io.trials import read_trials
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.job import Archives, Task
 from phasevox.pipeline.jobs import map_parts
-from phasevox.pipeline.provenance import Output, digest
-from phasevox.pipeline.sources import AudioData, Source, excerpt
+from phasevox.pipeline.provenance import Output, digest, stamp
+from phasevox.pipeline.sources import AudioData, Source, readable
 from phasevox.simulation.augmentation import Augmentation, at_speed
+
+CARRIED = ("utt2spk", "wav.scp", "segments", "spk2gender", "text")
 
 
 class Copy(msgspec.Struct, array_like=True):
@@ -37,34 +40,33 @@ class AugmentData(Task[Source, list[Copy]]):
     archives: Archives
 
     def run(self, part: int, items: list[Source]) -> list[Copy]:
-        copies: list[Copy] = []
-        for source in items:
-            # Audio that cannot be read stays in the lists uncopied, where make_feats names it.
-            with contextlib.suppress(InputError), open_audio(source.entry, self.channel) as recording:
-                rate = recording.rate
-                for utterance, segment, _ in source.utterances:
-                    rng = np.random.default_rng([self.config.seed, zlib.crc32(utterance.encode())])
-                    count = int(self.config.copies + rng.random())
-                    if (count or self.config.speeds) and (signal := excerpt(recording, rate, segment)):
-                        samples = signal[: max(1, int(self.config.max_seconds * rate))].astype(np.float32)
-                        for prefix, suffix, altered in self._altered(samples, rate, count, rng):
-                            entry = self._write(digest(prefix, utterance, suffix), altered, rate)
-                            copies.append(
-                                Copy(utterance, prefix, suffix, entry, len(altered) / rate, len(samples) == len(signal))
-                            )
+        return [copy for _, copies in readable(items, self.channel, self._copies) for copy in copies]
+
+    def altered(self, samples: Array, rate: int, rng: np.random.Generator) -> Iterator[tuple[str, str, Array]]:
+        """Each copy's prefix, suffix and samples."""
+        for number in range(int(self.config.copies + rng.random())):
+            yield "", f"-aug{number + 1}", self.config.degraded(samples, rate, rng, rng)
+        for speed in self.config.speeds:
+            yield f"sp{speed:g}-", "", at_speed(samples, speed)
+
+    def _copies(self, utterance: str, signal: Signal, rate: int) -> list[Copy]:
+        rng = np.random.default_rng([self.config.seed, zlib.crc32(utterance.encode())])
+        samples = signal[: max(1, int(self.config.max_seconds * rate))].astype(np.float32)
+        copies = []
+        for prefix, suffix, altered in self.altered(samples, rate, rng):
+            name = f"audio/{digest(prefix, utterance, suffix)}.{self.archives.version}.wav"
+            write_wav(self.archives.staging / name, altered, rate)
+            # A copy has one channel, whichever a later step is told to read.
+            entry = AudioFile(self.archives.directory / name, 1 if self.channel else None).entry()
+            copies.append(Copy(utterance, prefix, suffix, entry, len(altered) / rate, len(samples) == len(signal)))
         return copies
 
-    def _altered(
-        self, samples: Array, rate: int, count: int, rng: np.random.Generator
-    ) -> Iterator[tuple[str, str, Array]]:
-        yield from (("", f"-aug{number + 1}", self.config.degraded(samples, rate, rng)) for number in range(count))
-        yield from ((f"sp{speed:g}-", "", at_speed(samples, speed)) for speed in self.config.speeds)
 
-    def _write(self, key: str, samples: Array, rate: int) -> str:
-        name = f"audio/{key}.{self.archives.version}.wav"
-        write_wav(self.archives.staging / name, samples, rate)
-        # A copy has one channel, whichever a later step is told to read.
-        return AudioFile(self.archives.directory / name, 1 if self.channel else None).entry()
+class AugmentTrials(AugmentData):
+    def altered(self, samples: Array, rate: int, rng: np.random.Generator) -> Iterator[tuple[str, str, Array]]:
+        for name, degradation in self.config.shared.items():
+            condition = np.random.default_rng([self.config.seed, zlib.crc32(name.encode())])
+            yield "", f"-{name}", degradation.degraded(samples, rate, condition, rng)
 
 
 def augment_data(config: Augmentation, data_dir: Path, out_dir: Path, run: Run, *, channel: int | None) -> None:
@@ -72,20 +74,64 @@ def augment_data(config: Augmentation, data_dir: Path, out_dir: Path, run: Run, 
     with Output(out_dir, "augment_data", run, settings, data.stamps(), claims=("utt2spk", "wav.scp")) as out:
         if out.is_current:
             return
-        parts = map_parts(out, AugmentData(config, channel, Archives.of(out)), data.sources)
-        copies = {f"{copy.prefix}{copy.original}{copy.suffix}": copy for part in parts for copy in part}
-        if taken := sorted(copies.keys() & {*data.utt2spk, *data.lists["wav.scp"]}):
-            raise InputError(f"{data_dir}: already has {some(taken)}, the ids of copies; augment the original data")
-        kept = ("utt2spk", "wav.scp", "segments", "spk2gender", "text")
-        lists = {name: dict(table) for name, table in data.lists.items() if name in kept}
-        for key, copy in copies.items():
-            speaker = data.utt2spk[copy.original]
-            lists["utt2spk"][key], lists["wav.scp"][key] = copy.prefix + speaker, copy.entry
-            if "segments" in lists:
-                lists["segments"][key] = f"{key} 0 {copy.seconds:.6f}"
-            if copy.is_whole and copy.original in lists.get("text", ()):
-                lists["text"][key] = lists["text"][copy.original]
-            if gender := lists.get("spk2gender", {}).get(speaker):
-                lists["spk2gender"][copy.prefix + speaker] = gender
+        lists, copies = _with_copies(data, map_parts(out, AugmentData(config, channel, Archives.of(out)), data.sources))
         write_files(out.staging, format_lists(lists) | {UNUSABLE: format_table(data.unusable)})
         out.summary = f"{len(data.utt2spk)} utterances and {len(copies)} copies"
+
+
+def augment_trials(config: Augmentation, data_dir: Path, out_dir: Path, run: Run, *, channel: int | None) -> None:
+    """Only the copies are listed. Each gender's `enroll` and `trials`, in f/ and m/, are copied too."""
+    if not config.shared:
+        raise InputError("the config has no `shared` conditions")
+    data, settings = AudioData(data_dir, out_dir), {"augmentation": config, "channel": channel}
+    folders = [Path(), *(Path(gender) for gender in "fm" if (data_dir / gender / "trials").exists())]
+    stamps = [stamp(data_dir / folder / name) for folder in folders for name in ("enroll", "trials")]
+    inputs = data.stamps() | {"the trials": digest(*stamps)}
+    with Output(out_dir, "augment_trials", run, settings, inputs, claims=("utt2spk", "wav.scp")) as out:
+        if out.is_current:
+            return
+        parts = map_parts(out, AugmentTrials(config, channel, Archives.of(out)), data.sources)
+        lists, copies = _with_copies(data, parts)
+        wanted = {f"{key}-{name}" for key in (*data.utt2spk, *data.unusable) for name in config.shared}
+        files = format_lists(lists, copies)
+        files[UNUSABLE] = format_table(dict.fromkeys(wanted - copies.keys(), "has no usable original"))
+        for folder in folders:
+            files[str(folder / "enroll")] = _models_in(config.shared, data_dir / folder / "enroll")
+            files[str(folder / "trials")] = _trials_in(config.shared, data_dir / folder / "trials")
+        write_files(out.staging, files)
+        out.summary = f"{len(data.utt2spk)} utterances in {len(config.shared)} conditions"
+
+
+def _with_copies(data: AudioData, parts: list[list[Copy]]) -> tuple[dict[str, dict[str, str]], dict[str, Copy]]:
+    """The lists of the originals and their copies, and the copies by id."""
+    copies = {f"{copy.prefix}{copy.original}{copy.suffix}": copy for part in parts for copy in part}
+    if taken := sorted(copies.keys() & {*data.utt2spk, *data.lists["wav.scp"]}):
+        raise InputError(f"{data.path}: already has {some(taken)}, the ids of copies; augment the original data")
+    lists = {name: dict(table) for name, table in data.lists.items() if name in CARRIED}
+    for key, copy in copies.items():
+        speaker = data.utt2spk[copy.original]
+        lists["utt2spk"][key] = copy.prefix + speaker
+        lists["wav.scp"][key] = copy.entry
+        if "segments" in lists:
+            lists["segments"][key] = f"{key} 0 {copy.seconds:.6f}"
+        if copy.is_whole and copy.original in lists.get("text", ()):
+            lists["text"][key] = lists["text"][copy.original]
+        if gender := lists.get("spk2gender", {}).get(speaker):
+            lists["spk2gender"][copy.prefix + speaker] = gender
+    return lists, copies
+
+
+def _models_in(conditions: Mapping[str, object], path: Path) -> str:
+    models = {}
+    for model, line in Table(path, "model utterances...").items():
+        for name in conditions:
+            models[f"{model}-{name}"] = " ".join(f"{utterance}-{name}" for utterance in line.split())
+    return format_table(models)
+
+
+def _trials_in(conditions: Mapping[str, object], path: Path) -> str:
+    trials, lines = read_trials(path), []
+    for model, test, is_target in zip(trials.model.tolist(), trials.test.tolist(), trials.is_target.tolist()):
+        label = "target" if is_target else "nontarget"
+        lines += [f"{trials.models[model]}-{name} {trials.tests[test]}-{name} {label}\n" for name in conditions]
+    return "".join(lines)

@@ -18,6 +18,9 @@ ONE_SESSION = (
     "Enrolment and test may share a recording session. That flatters every system, and above all any feature "
     "that picks up the microphone or the room, as phase does."
 )
+UNKNOWN_SESSIONS = (
+    "Without utt2session files, enrolment and test may share a recording session, which would flatter the result."
+)
 
 
 @dataclass(frozen=True)

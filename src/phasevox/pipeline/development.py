@@ -88,8 +88,15 @@ def _chosen(pool: dict[str, list[Clip]], share: float) -> set[str]:
 
 
 def _like_the_evaluation(speakers: Sequence[Sequence[Clip]], corpus: Corpus) -> tuple[Condition, bool]:
-    """Models of one utterance and of as many as the evaluation's, tried on other sessions where there are any."""
-    sizes = {1, *(statistics.median_low(map(len, own.models.values())) for own in corpus.conditions.values())}
+    """With models of as many utterances as the evaluation's, and genders kept apart if they are there."""
+    sizes = {statistics.median_low(map(len, own.models.values())) for own in corpus.conditions.values()}
+    return trials_among(speakers, sizes, same_gender=_keeps_genders_apart(corpus))
+
+
+def trials_among(
+    speakers: Sequence[Sequence[Clip]], sizes: Collection[int], *, same_gender: bool
+) -> tuple[Condition, bool]:
+    """Models of one utterance and of each of `sizes`, tried on other sessions; and whether there are any such."""
     sessions = [list(grouped(own, lambda clip: clip.session or "").values()) for own in speakers]
     crosses = sum(len(own) > 1 for own in sessions) >= MIN_NAMED
     if not crosses:
@@ -101,7 +108,7 @@ def _like_the_evaluation(speakers: Sequence[Sequence[Clip]], corpus: Corpus) -> 
         models |= {clip.id: [clip] for clip in clips[:2]}
         models |= {f"{clips[0].id}+{len(clips[:size]) - 1}": clips[:size] for size in sizes if clips[:size][1:]}
         tests += clips[-TESTS_A_SESSION:]
-    same_gender = all(clip.gender for clip in tests) and _keeps_genders_apart(corpus)
+    same_gender &= all(clip.gender for clip in tests)
 
     def allowed(model: Clip, test: Clip) -> bool:
         return part[model.id] != part[test.id] and (model.gender == test.gender or not same_gender)

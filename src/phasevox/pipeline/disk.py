@@ -27,7 +27,7 @@ def check_disk(experiment: Experiment, *, compress: bool) -> None:
             if (features / "feats.scp").exists() and not wants_stats:
                 continue
             utterances, seconds = sizes[name] = sizes.get(name) or _size(DataDir(source, "wav.scp"))
-            dimension = extract(feature, np.ones(feature.sample_rate), feature.sample_rate)[0].shape[1]
+            dimension = extract(feature, np.ones(feature.sample_rate, np.float32), feature.sample_rate)[0].shape[1]
             if not (features / "feats.scp").exists():  # each frame also has a float of VAD
                 needs[features] = seconds * 1000 / feature.grid.shift_ms * ((1 if compress else 4) * dimension + 4)
             if wants_stats and system.ubm:

@@ -9,8 +9,11 @@ from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.io.text import Table, read_keys
 from phasevox.io.trials import read_trials
+from phasevox.pipeline.corpus import ONE_SESSION, UNKNOWN_SESSIONS
 from phasevox.pipeline.corpus_files import DEV, read_corpus_info
+from phasevox.pipeline.development import NOT_CALIBRATED, SHARED_SESSIONS
 from phasevox.pipeline.feature_data import FeatureData
+from phasevox.pipeline.outside import OutsideSystem
 from phasevox.pipeline.provenance import digest, stamp
 from phasevox.pipeline.raw_scores import raw_stamp, read_raw_scores
 from phasevox.pipeline.setup import AUGMENTED, FINAL, NEEDS_DEVELOPMENT, Setup, System
@@ -19,6 +22,10 @@ from phasevox.scoring.normalisation import Normalisation
 from phasevox.scoring.trials import Trials
 from phasevox.system.backend import Backend, Combination, Group
 from phasevox.system.trained import POOLED
+
+DEV_SHARED = DEV + AUGMENTED  # the development trials again, in conditions that both their sides share
+NOT_NORMALISED = "Scores are not normalised"
+CAVEATS = (ONE_SESSION, UNKNOWN_SESSIONS, SHARED_SESSIONS, NOT_CALIBRATED, NOT_NORMALISED)
 
 
 class Experiment:
@@ -65,10 +72,17 @@ class Experiment:
         return None if are_enough else self.training_set
 
     @property
+    def development(self) -> list[str]:
+        """The lists of development trials, each named for its data set."""
+        if not self.corpus.development:
+            return []
+        return [DEV, DEV_SHARED] if self.setup.shared_conditions else [DEV]
+
+    @property
     def scored(self) -> dict[str, tuple[str, str]]:
         """Each condition, and then the development trials, with the sets that enrol and test."""
-        dev = {DEV: (DEV, DEV)} if self.corpus.development else {}
-        return dict.fromkeys(self.corpus.conditions, ("enroll", "test")) | dev
+        evaluation = dict.fromkeys(self.corpus.conditions, ("enroll", "test"))
+        return evaluation | {name: (name, name) for name in self.development}
 
     def sets(self, system: System) -> list[str]:
         """The data sets whose features a system needs."""
@@ -96,12 +110,20 @@ class Experiment:
             notes.append("Each gender has its own models and cohort.")
         if self.lacks_cohort:
             notes.append(
-                f"Scores are not normalised: a cohort needs {self.setup.file.speakers_to_normalise} training "
+                f"{NOT_NORMALISED}: a cohort needs {self.setup.file.speakers_to_normalise} training "
                 f"speakers, and there are {self.training_speakers}."
             )
         if self.setup.outside:
             notes.append("We cannot check that an outside system was not trained on the development or test speakers.")
         return notes
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes that whoever uses the exported model must know too."""
+        return [note for note in (*self.corpus.notes, *self.notes) if note.startswith(CAVEATS)]
+
+    def enrols_its_cohort(self, system: System) -> bool:
+        return self.corpus.training_set == "enroll" or not (system.embeds or self.cohort_set)
 
     def uses(self, directory: Path) -> bool:
         """Whether a feature's or system's subdirectory is not a leftover of pooling or splitting genders before."""
@@ -112,7 +134,7 @@ class Experiment:
     def lists(self, condition: str) -> Path:
         if condition not in self.scored:
             raise InputError(f"{self.work}: has no condition '{condition}', only {', '.join(self.corpus.conditions)}")
-        return self.work / "data" / (DEV if condition == DEV else f"conditions/{condition}")
+        return self.work / "data" / (condition if condition in self.development else f"conditions/{condition}")
 
     def trials(self, condition: str, gender: str = POOLED) -> Path:
         return self.lists(condition) / ("trials" if gender == POOLED else f"{gender}/trials")
@@ -144,7 +166,7 @@ class Experiment:
         return {
             f"the {condition} trials": stamp(self.trials(condition)),
             f"the {condition} raw scores": digest(*raw),
-            **{f"{name} on {condition}": own.stamp(condition) for name, own in self.setup.outside.items()},
+            **{f"{name} on {condition}": own.stamp(condition) for name, own in self._outside(condition).items()},
         }
 
     def backend(self, condition: str) -> tuple[Trials, Backend]:
@@ -163,7 +185,7 @@ class Experiment:
         background, enrolment = self.work / "data" / self.corpus.training_set, self.enrolment(condition)
         outside = {
             name: own.scores(condition, trials, lists / "trials", enrolment, background)
-            for name, own in self.setup.outside.items()
+            for name, own in self._outside(condition).items()
         }
         return trials, Backend(groups, reliability(models[trials.model], tests[trials.test]), outside)
 
@@ -184,6 +206,10 @@ class Experiment:
         enrolled, tested = (self._seconds[name] for name in self.scored[condition])
         models = [sum(enrolled.get(key, 0) for key in set(enrolment[model])) for model in trials.models]
         return np.array(models, float), np.array([tested.get(key, 0) for key in trials.tests], float)
+
+    def _outside(self, condition: str) -> dict[str, OutsideSystem]:
+        """Another program has not heard the copies that we made."""
+        return {} if condition == DEV_SHARED else self.setup.outside
 
     @cached_property
     def _seconds(self) -> dict[str, dict[str, float]]:

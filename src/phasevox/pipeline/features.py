@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from phasevox.dsp.signal import Signal, at_rate
 from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
-from phasevox.features.signal import Signal
 from phasevox.io.audio import open_audio
 from phasevox.io.datadir import UNUSABLE, format_lists, read_unusable
 from phasevox.io.text import format_table, write_files
@@ -22,7 +22,9 @@ from phasevox.pipeline.job import Archives, Task
 from phasevox.pipeline.jobs import map_parts
 from phasevox.pipeline.provenance import SKIPPED_STAGE, Output
 from phasevox.pipeline.sources import REMADE, AudioData, Source, excerpt
-from phasevox.system.frontend import at_rate, extract
+from phasevox.pipeline.surveys import Found, Surveys
+from phasevox.speech.energy import Vad
+from phasevox.system.frontend import extract, require_rate
 
 UNREADABLE = "cannot be read"
 
@@ -39,20 +41,24 @@ class Extracted(msgspec.Struct):
     lossy: int = 0
 
 
-class MakeFeats(Task[Source, Extracted]):
+Surveyed = tuple[Source, dict[str, Found]]  # with what find_speech found in its utterances
+
+
+class MakeFeats(Task[Surveyed, Extracted]):
     feature: AnyFeature
     channel: int | None
     compress: bool
     archives: Archives
 
-    def run(self, part: int, items: list[Source]) -> Extracted:
+    def run(self, part: int, items: list[Surveyed]) -> Extracted:
         done = Extracted()
         with self.archives.open("feats", part) as feats, self.archives.open("vad", part) as vad:
-            for source in items:
+            for source, found in items:
                 pending = [utterance for utterance, _, _ in source.utterances]
                 try:
-                    for utterance, signal in self._signals(source, done):
-                        static, is_speech = extract(self.feature, signal, self.feature.sample_rate)
+                    for utterance, signal, rate in self._signals(source, done):
+                        survey = found[utterance].survey(signal, rate) if utterance in found else None
+                        static, is_speech = extract(self.feature, signal, rate, survey)
                         if is_speech.any():
                             done.feats[utterance] = feats.write(utterance, static, compress=self.compress)
                             done.vad[utterance] = vad.write(utterance, is_speech.astype(np.float32))
@@ -65,9 +71,11 @@ class MakeFeats(Task[Source, Extracted]):
                     done.unreadable |= dict.fromkeys(failed, f"{source.place}: {source.entry}: {error}")
         return done
 
-    def _signals(self, source: Source, done: Extracted) -> Iterator[tuple[str, Signal]]:
-        rate = self.feature.sample_rate
+    def _signals(self, source: Source, done: Extracted) -> Iterator[tuple[str, Signal, int]]:
         with open_audio(source.entry, self.channel) as recording:
+            require_rate(recording.rate, self.feature.sample_rate)
+            # Kaldi resamples and then cuts; a detector must see the band that the recording really has.
+            rate = self.feature.sample_rate if isinstance(self.feature.vad, Vad) else recording.rate
             whole = at_rate(recording, recording.rate, rate)
             for utterance, segment, place in source.utterances:
                 if (signal := excerpt(whole, rate, segment)) is None:
@@ -75,9 +83,9 @@ class MakeFeats(Task[Source, Extracted]):
                         f"{place}: the segment lies outside its recording, which lasts {len(whole) / rate:.2f} s"
                     )
                     continue
-                done.resampled += recording.rate != rate
+                done.resampled += recording.rate != self.feature.sample_rate
                 done.lossy += recording.lossy
-                yield utterance, signal
+                yield utterance, signal, rate
 
 
 def make_feats(
@@ -89,16 +97,21 @@ def make_feats(
     channel: int | None,
     skip_unreadable: bool,
     compress: bool,
+    speech_dir: Path | None = None,
 ) -> None:
+    """speech_dir : of find_speech, to spare running the feature's detector again."""
     data = AudioData(data_dir, out_dir)
+    surveys = Surveys(speech_dir, feature.vad, data, channel) if speech_dir else None
+    inputs = data.stamps() | ({"the speech found": surveys.stamp} if surveys else {})
     settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable, "compress": compress}
     if skip_unreadable and SKIPPED_STAGE not in os.environ and _is_mended(out_dir, data.sources, feature, channel):
         run = dataclasses.replace(run, force=True)
-    with Output(out_dir, "make_feats", run, settings, data.stamps(), claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
+    with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
         if out.is_current:
             return
         archives = Archives.of(out, read_unusable(out_dir))  # mended audio changes them, though no input has
-        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, archives), data.sources))
+        items = [(source, surveys.of(source) if surveys else {}) for source in data.sources]
+        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, archives), items))
         unusable = _report_unusable(out, done, data_dir, skip_unreadable)
         frames = {utterance: str(count) for utterance, count in done.frames.items()}
         made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
@@ -115,7 +128,9 @@ def make_feats(
 def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channel: int | None) -> bool:
     """Whether audio that was skipped can now be read, as when a missing program has been installed."""
     skipped = {key for key, cause in read_unusable(out_dir).items() if cause.startswith(UNREADABLE)}
-    failed = [source for source in sources if any(key in skipped for key, _, _ in source.utterances)]
+    failed: list[Surveyed] = [
+        (source, {}) for source in sources if any(key in skipped for key, _, _ in source.utterances)
+    ]
     with tempfile.TemporaryDirectory() as name:
         again = MakeFeats(feature, channel, False, Archives(Path(name), Path(name), "")).run(0, failed)
     return bool(skipped & {*again.feats, *again.silent})

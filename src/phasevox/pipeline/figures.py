@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.installation import own_or_shipped, root
 from phasevox.io.audio import open_file
@@ -52,11 +53,21 @@ def plot_relative_phase(picture: Path, *, force: bool) -> None:
     _save(relative_phase_figure(), picture, force)
 
 
+def plot_tippett(title: str, llrs: Array, is_target: Array, picture: Path) -> None:
+    from phasevox.report.plots import tippett_plot
+
+    tippett_plot(f"Tippett: {title}", {"adapted": llrs}, is_target).savefig(picture, dpi=150)
+
+
+def require_new(picture: Path, force: bool) -> None:
+    if picture.exists() and not force:
+        raise InputError(f"{picture}: exists; give --force to replace it")
+
+
 def _save(figure: "Figure", picture: Path, force: bool) -> None:
     if picture.suffix.lower() not in FORMATS:
         raise InputError(f"{picture}: the name must end in {', '.join(FORMATS)}")
-    if picture.exists() and not force:
-        raise InputError(f"{picture}: exists; give --force to replace it")
+    require_new(picture, force)
     picture.parent.mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # of a file's name, in the title

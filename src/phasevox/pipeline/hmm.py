@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from phasevox.compute import Array
 from phasevox.errors import InputError, some
@@ -25,8 +24,7 @@ from phasevox.pipeline.model_files import (
     write_description,
 )
 from phasevox.pipeline.provenance import Output, stamp
-from phasevox.system.hmm import HmmConfig, HmmRecogniser, cannot_align
-from phasevox.system.speech import Speech
+from phasevox.system.hmm import HmmConfig, HmmRecogniser, alignable
 from phasevox.system.units import Units
 
 
@@ -58,16 +56,8 @@ class TrainHmm(Task[Utterance, Trained]):
     threads: int
 
     def run(self, part: int, items: list[Utterance]) -> Trained:
-        chosen: list[Speech] = []
-        left_out, frames, any_units = {}, 0, Units.of([], self.lexicon)
-        for index in np.random.default_rng(self.config.seed).permutation(len(items)):
-            speech = items[index].read()
-            if cause := cannot_align(speech, any_units, self.config.states):
-                left_out[items[index].feats.key] = cause
-                continue
-            chosen.append(speech)
-            if (frames := frames + len(speech.static)) >= self.config.max_frames:
-                break
+        chosen, causes_by_index = alignable(items, Utterance.read, self.config, self.lexicon)
+        left_out = {items[index].feats.key: cause for index, cause in causes_by_index.items()}
         if not chosen:
             causes = some((f"{key}: {cause}" for key, cause in sorted(left_out.items())), 3)
             raise InputError(f"none of the {len(items)} utterances can be aligned with its transcript ({causes})")

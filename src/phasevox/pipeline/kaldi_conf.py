@@ -9,9 +9,9 @@ import msgspec
 from phasevox.errors import InputError, suggestion
 from phasevox.features import AnyFeature
 from phasevox.features.mfcc import Mfcc
-from phasevox.features.vad import Vad
 from phasevox.io.text import read_lines
 from phasevox.pipeline.config import Places, convert, load_config
+from phasevox.speech.energy import Vad
 
 _SAME_NAME = "dither remove-dc-offset num-mel-bins low-freq high-freq num-ceps use-energy energy-floor cepstral-lifter"
 MFCC_OPTIONS = {name: name.replace("-", "_") for name in _SAME_NAME.split()} | {

@@ -33,7 +33,7 @@ def read_description(directory: Path, kind: type[D]) -> D:
 def decode_description(content: bytes, path: Path, kind: type[D]) -> D:
     try:
         fields, wanted = msgspec.json.decode(content, type=dict[str, Any]), kind.__struct_config__.tag
-        if fields.get("format") != FORMAT_VERSION:
+        if fields.get("format") not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{path}: has format {fields.get('format')}, which needs a newer phasevox")
         if fields.get("kind") != wanted:
             raise InputError(f"{path}: holds {fields.get('kind')}, where {wanted} is expected")

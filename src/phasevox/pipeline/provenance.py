@@ -22,7 +22,7 @@ from phasevox.installation import PACKAGE
 from phasevox.io.audio_source import AUDIO_SUFFIXES
 from phasevox.pipeline.command import Run, say
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORDS = ".provenance"
 BULK_SUFFIXES = AUDIO_SUFFIXES | {".ark", ".phasevox"}
 # A recipe sets these while it passes through the stages before --stage: that stage's number, and a
@@ -80,7 +80,7 @@ def stamp(path: Path | None) -> str:
 
 @functools.cache
 def code_digest() -> str:
-    return digest(*(stamp(path) for path in sorted(PACKAGE.rglob("*")) if path.suffix in (".py", ".j2")))
+    return digest(*(stamp(path) for path in sorted(PACKAGE.rglob("*")) if path.suffix in (".py", ".j2", ".npz")))
 
 
 def read_record(path: Path) -> Record | None:
@@ -254,7 +254,7 @@ def shown(path: Path) -> Path:
 def _differences(old: Record, new: Record) -> Iterator[str]:
     if old.directory != new.directory:
         yield f"it was moved from {old.directory}"
-    if old.format != new.format:
+    if old.format > new.format:
         yield f"it has format {old.format}"
     yield from changed_settings(old.settings, new.settings)
     yield from (f"{name} changed" for name in old.inputs | new.inputs if old.inputs.get(name) != new.inputs.get(name))

@@ -19,7 +19,7 @@ from phasevox.pipeline.setup import BASELINE, FINAL, with_phase
 from phasevox.report.results import ConditionResults, Results
 from phasevox.report.text import as_markdown, as_text
 from phasevox.scoring.comparison import compare
-from phasevox.scoring.llr_metrics import evaluate_llrs
+from phasevox.scoring.llr_metrics import calibration_failure, evaluate_llrs
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate
 from phasevox.system.backend import Combination
 from phasevox.system.breakdown import by_duration, by_speaker
@@ -107,6 +107,7 @@ def _measure(
         },
         systems=systems,
         llrs=llrs,
+        calibration_failure=calibration_failure(shown[FINAL][heard], main.is_target[heard]) if llrs else None,
         without_stream={name: measure(backend.scores(without(final, name))) for name in final.weights},
         by_duration={
             span: {name: evaluate(main.where(mask), own[mask], SRE08, heard[mask]) for name, own in compared.items()}

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from phasevox.errors import InputError, suggestion
 from phasevox.features import AnyFeature
+from phasevox.features.transforms import Transform
 from phasevox.pipeline.config import find_config, load_config
 from phasevox.pipeline.kaldi_conf import load_feature
 from phasevox.pipeline.outside import Outside, OutsideSystem
@@ -29,7 +30,8 @@ FINAL, BASELINE = "final", "mfcc"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]*")
 AUGMENTED = "_augmented"
 RESERVED = {  # directories of a work directory
-    *("train", "enroll", "test", "dev", f"train{AUGMENTED}", f"enroll{AUGMENTED}", "conditions", "audio"),
+    *("train", "enroll", "test", "dev", f"train{AUGMENTED}", f"enroll{AUGMENTED}", f"dev{AUGMENTED}"),
+    *("conditions", "audio", "speech"),
     *("scores", "calibration", "report", "model", "sweep"),
 }
 ModelConfig: TypeAlias = EmbedderConfig | MapConfig | GmmConfig | HmmConfig
@@ -95,6 +97,17 @@ class System:
         return self.feature_path.stem
 
     @property
+    def detector(self) -> str | None:
+        """None for the energy rule, which needs no pass of its own."""
+        return self.feature.vad if isinstance(self.feature.vad, str) else None
+
+    @property
+    def transform(self) -> Transform:
+        config = self.model if isinstance(self.model, GmmConfig | HmmConfig) else self.ubm
+        assert config
+        return config.transform
+
+    @property
     def model_type(self) -> str:
         return str(self.model.__struct_config__.tag)
 
@@ -116,8 +129,7 @@ class Setup:
         self.file: SetupFile = load_config(path, SetupFile)
         self.systems = {name: self._system(name, files) for name, files in self.file.systems.items()}
         self.augmentation = find_config(self.file.augmentation, path) if self.file.augmentation else None
-        if self.augmentation:
-            load_config(self.augmentation, Augmentation)
+        self.shared_conditions = load_config(self.augmentation, Augmentation).shared if self.augmentation else {}
         self.outside = {name: OutsideSystem(own, path) for name, own in self.file.outside.items()}
         self._check_names()
         for combination in self.combinations(self.systems).values():

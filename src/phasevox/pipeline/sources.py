@@ -1,18 +1,25 @@
 """A data directory's audio, recording by recording, as the steps that read it share it out."""
 
+import contextlib
 import itertools
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
+from phasevox.dsp.signal import Excerpt, Signal
 from phasevox.errors import InputError
-from phasevox.features.signal import Excerpt, Signal
+from phasevox.io.audio import open_audio
 from phasevox.io.audio_source import files_read
 from phasevox.io.datadir import UNUSABLE, DataDir, Segment
 from phasevox.pipeline.provenance import digest, require_finished, size_and_time, stamp
 
 MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, as in Kaldi
 REMADE = ("feats.scp", "vad.scp", "utt2num_frames", "cmvn.scp")  # lists that describe the input's own features
+SAMPLES_HELD = 2**24
+
+T = TypeVar("T")
 
 
 class Source(msgspec.Struct, array_like=True):
@@ -42,6 +49,22 @@ class AudioData(DataDir):
         files = (path for source in self.sources for path in files_read(source.entry))
         lists = {name: stamp(self.path / name) for name in (*self.carried, UNUSABLE)}
         return lists | {"the audio": digest(*map(size_and_time, files))}
+
+
+def readable(
+    sources: Iterable[Source], channel: int | None, work: Callable[[str, Signal, int], T]
+) -> Iterator[tuple[str, T]]:
+    """Each utterance's id, and the work on its id, signal and rate. What cannot be read is for make_feats to name."""
+    for source in sources:
+        with contextlib.suppress(InputError), open_audio(source.entry, channel) as recording:
+            for utterance, segment, _ in source.utterances:
+                if signal := excerpt(recording, recording.rate, segment):
+                    yield utterance, work(utterance, signal, recording.rate)
+
+
+def held(signal: Signal) -> Signal:
+    """Decoded once and kept in memory, unless it is long."""
+    return signal[:] if len(signal) < SAMPLES_HELD else signal
 
 
 def excerpt(whole: Signal, rate: int, segment: Segment) -> Excerpt | None:

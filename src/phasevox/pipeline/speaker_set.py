@@ -4,6 +4,7 @@ A file is written under another name and then renamed, and changes take turns un
 change that is interrupted, or made at the same time as another, loses nobody.
 """
 
+import dataclasses
 import fcntl
 import os
 import shutil
@@ -20,6 +21,7 @@ from phasevox.io.bundle import open_bundle, write_bundle
 from phasevox.pipeline.exported import describe_model
 from phasevox.pipeline.model_files import Description, decode_description
 from phasevox.pipeline.provenance import digest
+from phasevox.system.familiarity import Traits
 from phasevox.system.trained import Voiceprint
 
 MODEL, SUFFIX, LOCK, PARTIAL = "model.phasevox", ".speaker", ".lock", ".partial"
@@ -33,6 +35,11 @@ class SpeakerDescription(Description, tag="an enrolled speaker"):
     recordings: int
     model: str  # its identity
     streams: list[str]  # stream n has its model in array 2n, and that model's cohort scores in 2n + 1
+    profile: tuple[float, ...] = ()
+    is_narrowband: bool = False
+    has_several_voices: bool = False
+    self_score: float = 0.0
+    self_reliability: float = 0.0
 
 
 def tidy_name(name: str) -> str:
@@ -71,13 +78,15 @@ class SpeakerSet:
                 "leave the model out, or enrol everyone again in a new directory"
             )
 
-    def add(self, voice: Voiceprint, recordings: int, identity: str, *, replace: bool) -> SpeakerDescription:
-        description = SpeakerDescription(voice.name, voice.gender, voice.seconds, recordings, identity, [*voice.models])
+    def add(self, name: str, voice: Voiceprint, recordings: int, identity: str, *, replace: bool) -> SpeakerDescription:
+        description = SpeakerDescription(
+            name, voice.gender, recordings=recordings, model=identity, streams=[*voice.models], **vars(voice.traits)
+        )
         arrays = [array for key in voice.models for array in (voice.models[key], voice.against_cohort[key])]
         with self._changing():
-            if (path := self._path(voice.name)).exists() and not replace:
+            if (path := self._path(name)).exists() and not replace:
                 raise InputError(
-                    f"{voice.name} is already in {self.directory}; to enrol them anew from these recordings alone, "
+                    f"{name} is already in {self.directory}; to enrol them anew from these recordings alone, "
                     "ask to replace them (--replace)"
                 )
             self._replace(path, lambda partial: write_bundle(partial, msgspec.json.encode(description), arrays))
@@ -101,9 +110,10 @@ class SpeakerSet:
         return sorted(found, key=lambda own: own.name)
 
     def voice(self, name: str, identity: str) -> Voiceprint:
-        return _read(self._existing(name), identity)
+        return _read(self._existing(name), identity)[1]
 
-    def voices(self, identity: str) -> Iterator[Voiceprint]:
+    def voices(self, identity: str) -> Iterator[tuple[str, Voiceprint]]:
+        """With their names, in an order that is as good as random."""
         for path in self._paths():
             try:
                 yield _read(path, identity)
@@ -149,7 +159,7 @@ def _copy(source: Path, target: Path) -> None:
         os.fsync(copy.fileno())
 
 
-def _read(path: Path, identity: str) -> Voiceprint:
+def _read(path: Path, identity: str) -> tuple[str, Voiceprint]:
     with open_bundle(path, "an enrolled speaker") as bundle:
         own = decode_description(bundle.description, path, SpeakerDescription)
         if own.model != identity:
@@ -157,4 +167,5 @@ def _read(path: Path, identity: str) -> Voiceprint:
         models, against_cohort = (
             {key: bundle.array(2 * n + side) for n, key in enumerate(own.streams)} for side in (0, 1)
         )
-    return Voiceprint(own.name, own.gender, own.seconds, models, against_cohort)
+    traits = Traits(**{field.name: getattr(own, field.name) for field in dataclasses.fields(Traits)})
+    return own.name, Voiceprint(own.gender, traits, models, against_cohort)

@@ -35,7 +35,7 @@ from phasevox.pipeline.provenance import Output, stamp
 from phasevox.pipeline.ubm import read_ubm, require_ubm_features, ubm_identity
 from phasevox.system.gmm import GmmConfig, GmmRecogniser
 from phasevox.system.map import MapConfig, MapRecogniser
-from phasevox.system.trained import Likelihoods
+from phasevox.system.streams import Likelihoods
 from phasevox.system.ubm import Ubm
 
 SPEAKERS, COHORT, CLOSENESS = "speakers.ark", "cohort.ark", "closeness.ark"

@@ -3,15 +3,15 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from phasevox.dsp.framing import Frames, Window
+from phasevox.dsp.signal import Signal, at_rate, padded
 from phasevox.errors import InputError
 from phasevox.features.delta_phase import DeltaPhase
-from phasevox.features.framing import Frames, Window
 from phasevox.features.mfcc import Mfcc
 from phasevox.features.relative_phase import RelativePhase
-from phasevox.features.signal import Signal, padded
 from phasevox.report.plots import BLUE, INK, ORANGE
 from phasevox.simulation.voice import Glottis, steady_vowel
-from phasevox.system.frontend import at_rate, extract
+from phasevox.system.frontend import extract, require_rate
 
 SOURCES = {
     "modal, 125 Hz": (Glottis(open_quotient=0.6, skew=0.7), 125),
@@ -55,6 +55,7 @@ def relative_phase_figure() -> Figure:
 def delta_phase_figure(title: str, signal: Signal, rate: int, seconds: float | None = None) -> Figure:
     """One frame's delta-phase spectrum by window and length (2012); by default the loudest frame's."""
     energy = Mfcc(sample_rate=8000)
+    require_rate(rate, energy.sample_rate)
     signal, rate = at_rate(signal, rate, energy.sample_rate), energy.sample_rate
     if seconds is None:
         static, is_speech = extract(energy, signal, rate)

@@ -1,4 +1,4 @@
-"""One recording on one time axis: waveform and VAD, spectrogram, and features."""
+"""One recording on one time axis: waveform and speech, spectrogram, and features."""
 
 import textwrap
 from collections.abc import Mapping
@@ -7,11 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from phasevox.compute import Array
+from phasevox.dsp.framing import Grid, fft_size, frame_blocks, spectrum
+from phasevox.dsp.signal import Signal
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
-from phasevox.features.framing import Grid, fft_size, frame_blocks, spectrum
-from phasevox.features.signal import Signal
-from phasevox.report.plots import INK, ORANGE
+from phasevox.report.plots import BLUE, INK, ORANGE
+from phasevox.speech.energy import Vad
+from phasevox.speech.survey import Survey
 from phasevox.system.frontend import extract
 
 MAX_SECONDS = 600
@@ -38,6 +40,9 @@ def recording_figure(
     low, high = (extreme.reduceat(samples, edges) / 32768 for extreme in (np.minimum, np.maximum))
     wave.fill_between(start + edges / rate, low, high, color=INK, linewidth=0.4)
     wave.set(ylabel="waveform", xlim=(start, end))
+    survey, shade = Survey.of(signal, rate), {"linewidth": 0, "transform": wave.get_xaxis_transform()}
+    stretches = [(first, last - first) for first, last in survey.stretches]
+    wave.broken_barh(stretches, (0, 1), color=ORANGE, alpha=0.25, label="speech, by the detector", **shade)
     decibels, span = _spectrogram(samples, rate), _span(Grid(), rate, start)
     extent = span[0], span[0] + len(decibels) * span[1], 0.0, rate / 2000
     image = {"origin": "lower", "aspect": "auto"}
@@ -45,7 +50,7 @@ def recording_figure(
     spectrogram.set_ylabel("spectrogram (kHz)")
 
     for axes, (name, feature) in zip(rows, features.items()):
-        static, is_speech = extract(feature, signal, rate)
+        static, is_speech = extract(feature, signal, rate, None if isinstance(feature.vad, Vad) else survey)
         first, shift = _span(feature.grid, feature.sample_rate, 0)
         times = first + shift * np.arange(len(static))
         if not (shown := (start - shift < times) & (times < end)).any():
@@ -54,9 +59,9 @@ def recording_figure(
         extent = times[shown][0], times[shown][-1] + shift, 0.5, static.shape[1] + 0.5
         axes.imshow(scaled.T, extent=extent, vmin=-3, vmax=3, cmap="RdBu_r", **image)
         axes.set_ylabel(textwrap.fill(name.replace("_", " "), 18), parse_math=False)
-        if axes is rows[0]:
-            style = {"step": "post", "color": ORANGE, "alpha": 0.25, "linewidth": 0, "label": "speech, by the VAD"}
-            wave.fill_between(times[shown], is_speech[shown], transform=wave.get_xaxis_transform(), **style)
+        if axes is rows[0] and isinstance(feature.vad, Vad):
+            label = f"kept by the energy VAD of {name}".replace("$", r"\$")
+            wave.fill_between(times[shown], 0.05 * is_speech[shown], step="post", color=BLUE, label=label, **shade)
     wave.legend(loc="upper right", fontsize=8)
     rows[-1].set_xlabel("seconds      (features: each dimension from −3, blue, to +3, red, standard deviations)")
     return figure

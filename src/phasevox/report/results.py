@@ -14,6 +14,13 @@ from phasevox.system.diagnostics import Sweep
 SIMULATED = "These are simulated voices: the figures show that the pipeline works, and nothing about real speech."
 
 
+def failed_calibration(trials: str, how: str) -> str:
+    return (
+        f"Calibration failed on {trials}: {how}. The development speakers were not recorded like these; "
+        "the scores are no likelihood ratios, and the exported model gives none."
+    )
+
+
 class ConditionInfo(Struct, omit_defaults=True):
     subsets: list[str]
     headline: str | None  # the subset that the main tables show, if not all the trials
@@ -50,6 +57,7 @@ class ConditionResults(Struct):
     trials_without_speech: int
     sweep_tuned_on_test: Sweep
     eer_by_cohort: dict[str, dict[str, float]]  # system → reading of the cohort
+    calibration_failure: str | None = None  # how the ratios of `final` mislead, if they do
 
 
 class Results(Struct):

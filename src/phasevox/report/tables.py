@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from phasevox.report import verdict
 from phasevox.report.paper_tables import paper_tables
-from phasevox.report.results import SIMULATED, Results
+from phasevox.report.results import SIMULATED, Results, failed_calibration
 from phasevox.report.table import Table, eer_and_dcf, percent
 from phasevox.scoring.metrics import Metrics
 from phasevox.system.backend import Combination
@@ -19,6 +19,8 @@ def summary(results: Results) -> list[str]:
     for name, own in results.conditions.items():
         caveat = "" if results.corpus.conditions[name].crosses_equipment else verdict.EQUIPMENT
         ours.append(f"{own.label}: {verdict.verdict('phase', own.phase, results.primary, caveat=caveat)}")
+        if own.calibration_failure:
+            ours.append(failed_calibration(own.label, own.calibration_failure))
         for system, comparison in own.outside.items():
             sentence = verdict.verdict(f"adding phase to {system}", comparison, results.primary, caveat=caveat)
             outside.append(f"{own.label}: {sentence}")
@@ -62,7 +64,7 @@ def _llrs(results: Results) -> Table:
         for name, m in c.llrs.items()
         if name not in results.systems["final"].weights
     ]
-    caption = "Scores are natural logarithms of likelihood ratios. What exceeds each minimum is lost to calibration."
+    caption = "Scores are read as natural log-likelihood ratios. The excess over a minimum is lost to calibration."
     return Table("Calibration", ["system", "Cllr", "minCllr", "actual DCF", "minDCF"], rows, caption)
 
 

@@ -35,10 +35,14 @@ class Calibration:
     offset_by_reliability: float = 0.0
     uses_reliability: bool = False
     moderation: float | None = None
+    reliabilities_seen: tuple[float, float] = (0.0, 1.0)
 
     def apply(self, scores: Array, reliabilities: Array | float = 1.0) -> Array:
         q = reliabilities if self.uses_reliability else np.sign(reliabilities)
-        llrs = q * (self.scale * scores + self.offset + self.offset_by_reliability * q)
+        # Over a narrow range of q the two offsets trade off freely, so beyond it they may only count against.
+        slope = self.offset_by_reliability
+        offset = self.offset + np.minimum(slope * q, slope * np.clip(q, *self.reliabilities_seen))
+        llrs = q * (self.scale * scores + offset)
         return self.moderation * np.arcsinh(llrs / self.moderation) if self.moderation else llrs
 
     def moderated(self, speakers: int) -> "Calibration":
@@ -73,7 +77,8 @@ def fit_fusion(
         slopes = [own + together * weight for own, weight in zip(slopes, configured)]
     scale = sum(map(abs, slopes))
     weights = [own / scale if scale else 1 / len(slopes) for own in slopes]
-    return weights, Calibration(scale, offset, by_reliability, reliabilities is not None)
+    seen = float(q.min()), float(q.max())
+    return weights, Calibration(scale, offset, by_reliability, reliabilities is not None, reliabilities_seen=seen)
 
 
 def fit_gaussians(targets: Array, nontargets: Array) -> Calibration:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.features.transforms import Transform
 from phasevox.scoring.calibration import Calibration, fit_fusion
 from phasevox.scoring.fusion import fuse_raw, weighted_sum
 from phasevox.scoring.normalisation import Normalisation, RawScores
@@ -18,6 +19,17 @@ class Combination:
     weights: Mapping[str, float]
     normalisation: Normalisation
     calibration: Calibration | None = None  # with one, the scores are log-likelihood ratios
+
+    @property
+    def uncalibrated(self) -> "Combination":
+        return Combination(self.weights, self.normalisation)
+
+    def steady(self, transforms: Mapping[str, Transform]) -> "Combination":
+        """Of its systems that a fixed channel does not move, if it has any, with weights that sum to 1."""
+        weights = {name: weight for name, weight in self.weights.items() if weight > 0}
+        weights = {name: weight for name, weight in weights.items() if transforms[name].removes_channel} or weights
+        total = sum(weights.values())
+        return Combination({name: weight / total for name, weight in weights.items()}, self.normalisation)
 
 
 @dataclass
@@ -44,6 +56,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Backend:
+    """A list of trials as every system scored it, ready to be combined in any way."""
+
     groups: Sequence[Group]
     reliabilities: Array | None = None  # of each trial, which calibration needs
     outside: Mapping[str, Array] = field(default_factory=dict)  # other programs' scores, which are taken as they are

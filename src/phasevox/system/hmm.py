@@ -1,8 +1,8 @@
 """The 2009 paper's HMM recogniser: speaker-independent units, adapted to each speaker."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from phasevox.system.speech import Speech
 from phasevox.system.units import Lexicon, Units
 
 MAX_ALIGNED_FRAMES = 6000  # a transcript's trellis grows with the square of its length
+
+T = TypeVar("T")
 
 
 class HmmConfig(HmmTraining, frozen=True, tag_field="type", tag="hmm"):
@@ -41,6 +43,23 @@ def cannot_align(utterance: Speech, units: Units, states: int) -> str | None:
     if len(utterance.static) < units.network(utterance.text).shortest(states):
         return "it is too short for its transcript"
     return None
+
+
+def alignable(
+    items: Sequence[T], read: Callable[[T], Speech], config: HmmConfig, lexicon: Lexicon
+) -> tuple[list[Speech], dict[int, str]]:
+    """Up to `max_frames` of speech to train on, drawn at random; and why each item that was passed over is no use."""
+    chosen, left_out = [], {}
+    frames, any_units = 0, Units.of([], lexicon)
+    for index in np.random.default_rng(config.seed).permutation(len(items)).tolist():
+        speech = read(items[index])
+        if cause := cannot_align(speech, any_units, config.states):
+            left_out[index] = cause
+            continue
+        chosen.append(speech)
+        if (frames := frames + len(speech.static)) >= config.max_frames:
+            break
+    return chosen, left_out
 
 
 @dataclass(frozen=True)

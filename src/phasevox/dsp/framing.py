@@ -13,14 +13,14 @@ import numpy as np
 from msgspec import Meta
 
 from phasevox.compute import Array, blocks
-from phasevox.features.signal import Signal, padded
-from phasevox.features.vad import log_energy
+from phasevox.dsp.signal import Signal, padded
 from phasevox.settings import Settings
 
 Window = Literal["povey", "hamming", "hanning", "blackman", "rectangular"]
 WindowSamples = Annotated[int, Meta(ge=8, le=16384)]
 Milliseconds = Annotated[float, Meta(ge=1, le=1000)]
 
+EPSILON = np.finfo(np.float32).eps
 FRAMES_PER_READ = 8192
 FRAMES_PER_BLOCK = 512  # a block's windows and spectra stay in cache
 
@@ -46,6 +46,9 @@ class Grid(Settings, frozen=True):
 
     def first_centre(self, rate: int) -> int:
         return (self.length(rate) if self.snip_edges else self.shift(rate)) // 2
+
+    def centres(self, num_samples: int, rate: int) -> Array:
+        return self.first_centre(rate) + self.shift(rate) * np.arange(self.count(num_samples, rate))
 
 
 @dataclass
@@ -105,6 +108,11 @@ def _mirror_ends(samples: Array, start: int, num_samples: int, covered: range) -
     samples[outside - start] = samples[np.minimum(folded, 2 * num_samples - 1 - folded) - start]
 
 
+def log_energy(windows: Array) -> Array:
+    """ln Σx² of each window, floored so that digital silence stays finite."""
+    return np.log(np.maximum(np.vecdot(windows, windows), EPSILON))
+
+
 @functools.cache
 def taper(window: Window, length: int) -> Array:
     """A symmetric window function."""
@@ -126,6 +134,16 @@ def spectrum(windows: Array, window: Window, size: int) -> Array:
     np.multiply(windows, taper(window, length), out=tapered[:, :length])
     # NumPy stays in single precision, at eight times the speed, only when it has a scale to apply.
     return np.fft.rfft(tapered, norm="forward")
+
+
+def triangles(positions: Array, low: float, high: float, count: int) -> Array:
+    """(bins, count): filters of peak 1, evenly spaced from `low` to `high` on the scale of the bins' `positions`."""
+    points, step = np.linspace(low, high, count + 2, retstep=True)
+    return np.maximum(0, 1 - np.abs(positions[:, None] - points[1:-1]) / step).astype(np.float32)
+
+
+def mel(hz: Array) -> Array:
+    return 1127 * np.log1p(hz / 700)
 
 
 def fft_size(length: int) -> int:

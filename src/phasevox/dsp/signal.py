@@ -6,7 +6,7 @@ Samples are on the 16-bit scale (±32768), as in Kaldi.
 import functools
 import math
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -52,21 +52,49 @@ class Excerpt:
         return self.source[self.start + start : self.start + stop]
 
 
-class Downsampled:
-    """Another signal at a lower rate, through a linear-phase filter whose delay is removed."""
+class Spliced:
+    """Some stretches of another signal, end to end. spans : (stretches, 2) of start and stop, in order."""
 
-    def __init__(self, source: Signal, source_rate: int, rate: int) -> None:
+    def __init__(self, source: Signal, spans: Array) -> None:
+        self.source = source
+        self.spans = np.minimum(spans, len(source))
+        self.offsets = np.concatenate([[0], np.cumsum(self.spans[:, 1] - self.spans[:, 0])])
+
+    def __len__(self) -> int:
+        return int(self.offsets[-1])
+
+    def __getitem__(self, span: slice) -> Array:
+        start, stop, _ = span.indices(len(self))
+        pieces = [np.empty(0, np.float32)]
+        for number in range(np.searchsorted(self.offsets, start, "right") - 1, np.searchsorted(self.offsets, stop)):
+            first, last = self.spans[number].tolist()
+            shift = first - int(self.offsets[number])
+            pieces.append(self.source[max(first, start + shift) : min(last, stop + shift)])
+        return np.concatenate(pieces)
+
+
+class Resampled:
+    """Another signal at a new rate, through a linear-phase filter whose delay is removed.
+
+    cutoff_hz : a sharp edge to end the band at, in place of a gentle one at half the lower rate.
+    """
+
+    def __init__(self, source: Signal, source_rate: int, rate: int, cutoff_hz: float | None = None) -> None:
         common = math.gcd(source_rate, rate)
         self.source, self.up, self.down = source, rate // common, source_rate // common
         if self.up * self.down > MAX_PHASES:
             raise InputError(f"its rate of {source_rate} Hz has no simple ratio to {rate} Hz; resample it first")
+        if cutoff_hz:
+            self.lowpass = Lowpass(source_rate * self.up / (2 * cutoff_hz), crossings=40, kaiser_beta=9.0)
+        else:
+            self.lowpass = Lowpass(max(self.up, self.down), crossings=10, kaiser_beta=5.0)
 
     def __len__(self) -> int:
         return -(-len(self.source) * self.up // self.down)
 
     def __getitem__(self, span: slice) -> Array:
         start, stop, _ = span.indices(len(self))
-        taps, reach = _polyphase_taps(self.up, self.down)
+        taps, reach = _polyphase_taps(self.up, self.down, self.lowpass)
         width, outputs = taps.shape
         inputs = outputs * self.down // self.up
         first, last = start // outputs, -(-stop // outputs)
@@ -75,14 +103,23 @@ class Downsampled:
         return (rows @ taps).ravel()[start - first * outputs : stop - first * outputs]
 
 
-@functools.cache
-def _polyphase_taps(up: int, down: int) -> tuple[Array, int]:
-    """A matrix that turns one row of input into whole periods of output, and its reach backwards.
+class Lowpass(NamedTuple):
+    """A Kaiser-windowed sinc."""
 
-    The filter is a Kaiser-windowed sinc with ten zero crossings a side.
-    """
-    half = 10 * down
-    lowpass = np.sinc(np.arange(-half, half + 1) / down) * np.kaiser(2 * half + 1, 5.0)
+    spacing: float  # of its zero crossings, in samples at the rate that both signals divide
+    crossings: int  # on each side
+    kaiser_beta: float
+
+
+def at_rate(signal: Signal, rate: int, wanted: int) -> Signal:
+    return signal if rate == wanted else Resampled(signal, rate, wanted)
+
+
+@functools.cache
+def _polyphase_taps(up: int, down: int, shape: Lowpass) -> tuple[Array, int]:
+    """A matrix that turns one row of input into whole periods of output, and its reach backwards."""
+    half = int(shape.crossings * shape.spacing)
+    lowpass = np.sinc(np.arange(-half, half + 1) / shape.spacing) * np.kaiser(2 * half + 1, shape.kaiser_beta)
     lowpass *= up / lowpass.sum()
     periods = -(-32 // up)  # enough columns for an efficient product
     reach = half // up

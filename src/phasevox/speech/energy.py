@@ -3,15 +3,10 @@
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.dsp.framing import EPSILON
 from phasevox.settings import Fraction, Natural, NonNegative, Real, Settings
 
-EPSILON = np.finfo(np.float32).eps
 LOG_EPSILON = np.log(EPSILON)
-
-
-def log_energy(windows: Array) -> Array:
-    """ln Σx² of each window, floored so that digital silence stays finite."""
-    return np.log(np.maximum(np.vecdot(windows, windows), EPSILON))
 
 
 class Vad(Settings, frozen=True):

@@ -1,0 +1,2 @@
+base: ../relative_phase_synchronous.yaml
+vad: network

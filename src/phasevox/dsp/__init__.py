@@ -1,0 +1,1 @@
+"""Signals and their frames, which features and speech detectors both read."""

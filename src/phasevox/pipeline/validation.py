@@ -1,0 +1,129 @@
+"""Finding, for export_model, the trials and recordings of people whom the system never trained on."""
+
+import itertools
+from typing import NamedTuple
+
+from phasevox.compute import Array
+from phasevox.dsp.signal import Excerpt, Signal
+from phasevox.features import AnyFeature
+from phasevox.pipeline.corpus_files import DEV
+from phasevox.pipeline.cross_validation import Scores, cross_validate
+from phasevox.pipeline.experiment import DEV_SHARED, Experiment
+from phasevox.pipeline.job import Task
+from phasevox.pipeline.jobs import map_parts
+from phasevox.pipeline.provenance import Output, digest, records_in
+from phasevox.pipeline.sources import AudioData, Source, held, readable
+from phasevox.report.results import failed_calibration
+from phasevox.scoring.calibration import Calibration, fit_gaussians
+from phasevox.scoring.llr_metrics import calibration_failure
+from phasevox.scoring.metrics import has_both_kinds
+from phasevox.system.backend import Combination
+from phasevox.system.diagnostics import OPEN_SET, cohort_variants
+from phasevox.system.familiarity import Familiarity, Traits
+from phasevox.system.hearing import Listener
+from phasevox.system.validation import Strangers, Validation
+
+PROFILED_A_SET, PROFILED_SECONDS = 200, 30
+
+
+class Validated(NamedTuple):
+    combination: Combination  # without its calibration, if that failed
+    on_evaluation: Calibration | None
+    validation: Validation
+    warnings: list[str]
+
+
+def validated(experiment: Experiment, final: Combination, out: Output) -> Validated:
+    """On the development speakers; or else on the evaluation's, in folds if the system trained on them."""
+    corpus, failures = experiment.corpus, _failures(experiment, final)
+    if corpus.development and not failures:
+        strangers = _strangers(experiment, final, _scores(experiment, DEV, final))
+        familiarity = _familiarity(experiment, final, ["train", DEV, "enroll", "test"], out)
+        return Validated(final, None, Validation(corpus.development.speakers, strangers, familiarity), [])
+
+    for failure in failures:
+        out.note(failure)
+    final = final.uncalibrated
+    if corpus.training_set == "enroll":
+        parts = cross_validate(experiment, final, out)
+    else:
+        parts = [_scores(experiment, condition, final) for condition in corpus.conditions]
+    familiarity = _familiarity(experiment, final, ["enroll", "test"], out)
+    scores = Scores.joined(parts)
+    if not has_both_kinds(scores.is_target):
+        out.note("there are too few people to leave any out and set a threshold, so the model will ask for much")
+        return Validated(final, None, Validation(0, None, familiarity), failures)
+    on_evaluation = fit_gaussians(scores.fused[scores.is_target], scores.fused[~scores.is_target])
+    validation = Validation(len(scores.people), _strangers(experiment, final, scores), familiarity)
+    return Validated(final, on_evaluation, validation, failures)
+
+
+def _failures(experiment: Experiment, final: Combination) -> list[str]:
+    """On each condition's headline trials, as in the report."""
+    failures = []
+    for condition, info in experiment.corpus.conditions.items() if final.calibration else ():
+        trials, backend = experiment.backend(condition)
+        used = backend.has_speech & experiment.subset(condition, info.headline or "all", trials)
+        if how := calibration_failure(backend.scores(final)[used], trials.is_target[used]):
+            failures.append(failed_calibration(condition, how))
+    return failures
+
+
+def _steady(experiment: Experiment, final: Combination) -> Combination:
+    return final.steady({name: experiment.systems[name].transform for name in final.weights})
+
+
+def _strangers(experiment: Experiment, final: Combination, scores: Scores) -> Strangers:
+    strangers = Strangers.fit(scores.steady[~scores.is_target])
+    if DEV_SHARED not in experiment.development:
+        return strangers
+    trials, backend = experiment.backend(DEV_SHARED)
+    assert backend.reliabilities is not None
+    if not (used := ~trials.is_target & (backend.reliabilities > 0) & backend.has_speech).any():
+        return strangers
+    return strangers.sharing(backend.scores(_steady(experiment, final))[used], backend.reliabilities[used])
+
+
+def _scores(experiment: Experiment, condition: str, final: Combination) -> Scores:
+    trials, backend = experiment.backend(condition)
+    heard, steady = backend.has_speech, _steady(experiment, final)
+
+    def as_if_not_enrolled(combination: Combination) -> Array:
+        if combination.normalisation.method == "cohort" and not experiment.cohort_set:
+            return cohort_variants(backend, combination, trials)[OPEN_SET][heard]
+        return backend.scores(combination)[heard]
+
+    people = sorted(set(experiment.speakers(condition, trials)))
+    return Scores(as_if_not_enrolled(final.uncalibrated), as_if_not_enrolled(steady), trials.is_target[heard], people)
+
+
+class Profile(Task[Source, dict[str, Traits]]):
+    features: list[AnyFeature]
+    channel: int | None
+
+    def run(self, part: int, items: list[Source]) -> dict[str, Traits]:
+        return {key: traits for key, traits in readable(items, self.channel, self._traits) if traits}
+
+    def _traits(self, utterance: str, signal: Signal, rate: int) -> Traits | None:
+        listener = Listener(held(Excerpt(signal, 0, min(len(signal), PROFILED_SECONDS * rate))), rate)
+        return listener.traits(self.features, listener.survey.seconds) if listener.survey.seconds else None
+
+
+def _familiarity(experiment: Experiment, final: Combination, sets: list[str], out: Output) -> Familiarity | None:
+    """From a sample of each set's recordings, the speakers in turn."""
+    systems = [experiment.systems[name] for name in final.weights]
+    sources, speakers = list[Source](), dict[str, str]()
+    for name in sets:
+        data = AudioData(experiment.work / "data" / name)
+        turns = itertools.zip_longest(*(sorted(keys, key=digest) for keys in data.spk2utt.values()))
+        chosen = set(itertools.islice(filter(None, itertools.chain.from_iterable(turns)), PROFILED_A_SET))
+        speakers |= {key: data.utt2spk[key] for key in chosen}
+        for source in data.sources:
+            if utterances := [cut for cut in source.utterances if cut[0] in chosen]:
+                sources.append(Source(source.entry, source.place, utterances))
+    (made,) = records_in(experiment.work / "data" / systems[0].feature_name / "test")
+    task = Profile([system.feature for system in systems], made.settings["channel"])
+    traits = {key: found for part in map_parts(out, task, sources) for key, found in part.items()}
+    if len({speakers[key] for key in traits}) < 2:
+        return None
+    return Familiarity.fit(list(traits.values()), [speakers[key] for key in traits])
