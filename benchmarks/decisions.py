@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 import phasevox as pv
 from benchmarks.conditions import (
@@ -47,6 +48,22 @@ def readers(part: Path) -> list[Person]:
         if others:
             people.append(Person(first[:3], [path for turn in zip(*others) for path in turn][:4]))
     return people
+
+
+def long_readers(part: Path) -> list[Person]:
+    """As the `long` condition, but only a reader's first chapter enrols: 2 minutes, against tests of 7 to 15 s."""
+    people = []
+    for reader in sorted(part.iterdir()):
+        first, *others = (sorted(chapter.glob("*.flac")) for chapter in sorted(reader.iterdir()))
+        starts = np.cumsum([0, *map(seconds, first)])
+        tests = [[path for path in chapter if 7 <= seconds(path) <= 15][:6] for chapter in others]
+        if others and starts[-1] >= 60:
+            people.append(Person(first[: np.sum(starts < 120)], [path for chapter in tests for path in chapter]))
+    return people
+
+
+def seconds(path: Path) -> float:
+    return soundfile.info(path).duration
 
 
 def by_folder(folders: Sequence[Path]) -> list[Person]:
@@ -87,6 +104,9 @@ def conditions(sounds: Sounds, rooms: Sequence[Path]) -> Iterator[tuple[str, Cha
         yield f"{kind.lower()} at 10 dB", with_noise(sounds.first_of(kind))
     for path in rooms:
         yield f"room: {path.stem}", with_room(read(path, 2))
+    for path in rooms[:1]:
+        room, rain = with_room(read(path, 2)), with_noise(sounds.first_of("Rain"))
+        yield f"{path.stem} and rain", lambda samples, rng: rain(room(samples, rng), rng)  # noqa: B023 (one turn)
 
 
 def row(label: str, model: pv.Model, people: Sequence[Person], change: Change = unchanged) -> str:
@@ -137,8 +157,10 @@ def main() -> None:
     args = parser.parse_args()
     model, show = pv.Model(args.model), functools.partial(print, flush=True)
     show(HEADER)
-    for label, change in conditions(Sounds(args), args.room) if args.readers else ():
-        show(row(f"{args.readers.name}, {label}", model, readers(args.readers), change))
+    if args.readers:
+        show(row(f"{args.readers.name}, 2 minutes to enrol", model, long_readers(args.readers)))
+        for label, change in conditions(Sounds(args), args.room):
+            show(row(f"{args.readers.name}, {label}", model, readers(args.readers), change))
     for corpus in args.corpus:
         folders = sorted(corpus.iterdir(), key=lambda path: zlib.crc32(path.name.encode()))
         people = by_folder(folders[REFERENCE_PEOPLE:][:40])

@@ -12,7 +12,7 @@ import phasevox as pv
 from benchmarks.decisions import Person, by_folder, readers
 from phasevox.installation import root
 
-TRAINED, ENROLLED, STRANGERS = 12, 10, 10
+TRAINED, GROUP = 12, 10
 
 
 def people_of(corpus: Path) -> list[Person]:
@@ -45,26 +45,36 @@ def names_given(speakers: pv.Speakers, people: Sequence[Person]) -> list[tuple[s
     return given
 
 
+def counts(model: pv.Model, turns: Sequence[tuple[Sequence[Person], Sequence[Person]]]) -> str:
+    """In each turn the first group enrols, and the second are strangers."""
+    known, unknown = [], []
+    for enrolled, strangers in turns:
+        with tempfile.TemporaryDirectory() as directory:
+            speakers = pv.Speakers(directory, model)
+            for name, person in enumerate(enrolled):
+                speakers.enroll(str(name), [path for path in person.enrolment if pv.find_speech(*pv.read_audio(path))])
+            known += names_given(speakers, enrolled)
+            unknown += names_given(speakers, strangers)
+    right = sum(name == truth for truth, name in known)
+    wrong = sum(name not in (truth, None) for truth, name in known)
+    named = sum(name is not None for _, name in unknown)
+    return f"{right} of {len(known)} | {wrong} | {named} of {len(unknown)}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trained", type=Path, help="the corpus that the 12 are from")
     parser.add_argument("new", type=Path, nargs="+", help="corpora of new people and strangers; one may be the same")
     args = parser.parse_args()
-    print("| Trained on | New people | Named rightly | Named wrongly | Strangers named |\n|---|---|--:|--:|--:|")
+    print("| Trained on | Enrolled | Named rightly | Named wrongly | Strangers named |\n|---|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as directory:
         model = pv.Model(train(people_of(args.trained)[:TRAINED], Path(directory)))
-        for number, corpus in enumerate(args.new):
-            people, speakers = people_of(corpus)[TRAINED:], pv.Speakers(Path(directory, str(number)), model)
-            for name, person in enumerate(people[:ENROLLED]):
-                speakers.enroll(str(name), [path for path in person.enrolment if pv.find_speech(*pv.read_audio(path))])
-            known, strangers = (
-                names_given(speakers, part) for part in (people[:ENROLLED], people[ENROLLED:][:STRANGERS])
-            )
-            right = sum(name == truth for truth, name in known)
-            wrong = sum(name not in (truth, None) for truth, name in known)
-            named = sum(name is not None for _, name in strangers)
-            counts = f"{right} of {len(known)} | {wrong} | {named} of {len(strangers)}"
-            print(f"| {args.trained.name} | {corpus.name} | {counts} |", flush=True)
+        trained, others = (people_of(args.trained)[part] for part in (slice(TRAINED), slice(TRAINED, None)))
+        print(f"| {args.trained.name} | The 12 themselves | {counts(model, [(trained, others[:GROUP])])} |", flush=True)
+        for corpus in args.new:
+            first, second = (people_of(corpus)[TRAINED + start :][:GROUP] for start in (0, GROUP))
+            turns = [(first, second), (second, first)]
+            print(f"| {args.trained.name} | {corpus.name} | {counts(model, turns)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def test_the_2009_system_scores_as_its_recipe(tmp_path):
     result = speakers.verify("f0000", tmp_path / "data/audio/f0000-1-normal-2.wav")
     assert (result.likelihood_ratio, result.accepted) == (None, True)
     said = run("steps/identify.py", tmp_path / "speakers", tmp_path / "data/audio/f0000-1-normal-1.wav")
-    assert mentions(said.stdout + said.stderr, "not calibrated", "own evaluation trials", "simulated voices")
+    assert mentions(said.stdout + said.stderr, "not calibrated", "trials of other people", "simulated voices")
 
 
 def test_every_block_in_nist08_by_gender_scores_as_its_recipe(tiny, tmp_path):
@@ -157,9 +157,7 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
     assert "--replace" in refusal("steps/enroll.py", team, "Ana", good)
     assert "did you mean 'Ana'" in refusal("steps/verify.py", team, "ana", good)
     assert mentions(refusal("steps/verify.py", team, "Ana", short), "short.wav", "only 0.2", "1 s is needed")
-    assert mentions(
-        refusal("steps/identify.py", team, write_audio(tmp_path / "8k.wav", speech(rate=8000), 8000)), "8000 Hz"
-    )
+    assert "6000 Hz" in refusal("steps/identify.py", team, write_audio(tmp_path / "6k.wav", speech(rate=6000), 6000))
     assert "the name comes first" in refusal("steps/enroll.py", team, good, short)
     assert "given twice" in refusal("steps/enroll.py", team, "ben", good, good)
     assert "printable" in refusal("steps/enroll.py", team, "a\x1b[2J", good)
@@ -170,7 +168,7 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
         (team / "model.phasevox").write_bytes(damaged)
         assert "model.phasevox: is not a phasevox model, or is damaged" in refusal("steps/verify.py", team, "Ana", good)
     with zipfile.ZipFile(team / "model.phasevox", "w") as bundle:
-        bundle.writestr("description.json", '{"format": 2}')
+        bundle.writestr("description.json", '{"format": 3}')
     assert "needs a newer phasevox" in refusal("steps/verify.py", team, "Ana", good)
 
 

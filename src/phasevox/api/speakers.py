@@ -125,7 +125,11 @@ class Model:
             backend.reliabilities,
         ]
         by_test = np.reshape(columns, (3, len(voices), len(tests))).T.tolist()
-        return [[Trial(voice.traits, *row) for voice, row in zip(voices, rows)] for rows in by_test]
+        sides = [(voice.traits, system.likeness(voice)) for voice in voices]
+        return [
+            [Trial(traits, fused, steady, q, likeness) for (traits, likeness), (fused, steady, q) in zip(sides, rows)]
+            for rows in by_test
+        ]
 
     def _decide(
         self, voices: Iterable[tuple[str, Voiceprint]], test: Heard, cost: Cost, claims: int | None

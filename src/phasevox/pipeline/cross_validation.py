@@ -37,14 +37,26 @@ Recording = list[Utterance]  # as each system has it
 class Scores(msgspec.Struct):
     fused: Array
     steady: Array
+    reliabilities: Array
     is_target: Array
     people: list[str]
+    likeness: Array = msgspec.field(default_factory=lambda: np.empty(0))  # of each model to the training speakers
 
     @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> "Scores":
-        arrays = ([getattr(part, name) for part in parts] or [[]] for name in ("fused", "steady", "is_target"))
-        fused, steady, is_target = map(np.concatenate, arrays)
-        return cls(fused, steady, is_target.astype(bool), sorted({name for part in parts for name in part.people}))
+        def whole(name: str) -> Array:
+            return np.concatenate([getattr(part, name) for part in parts] or [[]])
+
+        people = sorted({name for part in parts for name in part.people})
+        is_target = whole("is_target").astype(bool)
+        return cls(whole("fused"), whole("steady"), whole("reliabilities"), is_target, people, whole("likeness"))
+
+
+class Crossed(msgspec.Struct):
+    """A fold's trials, by whose models they try. Every impostor in them was left out."""
+
+    left_out: Scores
+    trained_on: Scores
 
 
 class Untrained(msgspec.Struct):
@@ -54,28 +66,35 @@ class Untrained(msgspec.Struct):
     lexicon: dict[str, list[list[str]]]
 
 
-class Fold(msgspec.Struct):
-    people: list[str]  # who are left out
-    training: list[tuple[str, Recording]]  # with their speakers, who take turns
+class Tried(msgspec.Struct):
     models: list[list[Recording]]
     tests: list[Recording]
     labels: Array  # (models, tests): 1 for a target trial, 0 for a non-target one, −1 for none
 
 
-class CrossValidate(Task[Fold, list[Scores]]):
+class Fold(msgspec.Struct):
+    people: list[str]  # who are left out
+    training: list[tuple[str, Recording]]  # with their speakers, who take turns
+    left_out: Tried
+    trained_on: Tried
+
+
+class CrossValidate(Task[Fold, list[Crossed]]):
     systems: dict[str, Untrained]
     combination: Combination
 
-    def run(self, part: int, items: list[Fold]) -> list[Scores]:
+    def run(self, part: int, items: list[Fold]) -> list[Crossed]:
         scored = []
         for fold in items:
             try:
-                scored.append(self._scored(fold))
+                system = self._trained(fold)
+                sides = fold.left_out, fold.trained_on
+                scored.append(Crossed(*(self._scores(system, tried, fold.people) for tried in sides)))
             except InputError as error:  # those who are left are too few for this type of model
                 print(f"Cannot train without {', '.join(fold.people)}: {error}")
         return scored
 
-    def _scored(self, fold: Fold) -> Scores:
+    def _trained(self, fold: Fold) -> TrainedSystem:
         streams = {}
         for number, (name, system) in enumerate(self.systems.items()):
             people, frames = dict[str, list[Speech]](), 0
@@ -84,17 +103,25 @@ class CrossValidate(Task[Fold, list[Scores]]):
                 if (frames := frames + len(speech.static)) > MAX_FRAMES:
                     break
             streams[name] = train_stream(system.feature, system.model, system.ubm, system.lexicon, people)
-        trained = TrainedSystem({POOLED: streams}, self.combination, cohorts_of_enrolled=list(streams))
-        voices = trained.enroll([list(map(self._heard, model)) for model in fold.models])
-        backend, labels = trained.backend(voices, list(map(self._heard, fold.tests))), fold.labels.ravel()
-        fused, steady = (backend.scores(combination)[labels >= 0] for combination in (self.combination, trained.steady))
-        return Scores(fused, steady, labels[labels >= 0] == 1, fold.people)
+        return TrainedSystem({POOLED: streams}, self.combination, cohorts_of_enrolled=list(streams))
+
+    def _scores(self, system: TrainedSystem, tried: Tried, people: list[str]) -> Scores:
+        labels = tried.labels.ravel()
+        if not (is_tried := labels >= 0).any():
+            return Scores.joined([])
+        voices = system.enroll([list(map(self._heard, model)) for model in tried.models])
+        backend = system.backend(voices, list(map(self._heard, tried.tests)))
+        fused = backend.scores(self.combination)[is_tried]
+        steady = backend.scores(system.steady)[is_tried]
+        assert backend.reliabilities is not None
+        likeness = np.array(list(map(system.likeness, voices)))
+        return Scores(fused, steady, backend.reliabilities[is_tried], labels[is_tried] == 1, people, likeness)
 
     def _heard(self, recording: Recording) -> Heard:
         return Heard.of({system.feature: one.read() for system, one in zip(self.systems.values(), recording)})
 
 
-def cross_validate(experiment: Experiment, final: Combination, out: Output) -> list[Scores]:
+def cross_validate(experiment: Experiment, final: Combination, out: Output) -> Crossed:
     """On the first condition's trials."""
     systems = {}
     for name in final.weights:
@@ -102,7 +129,8 @@ def cross_validate(experiment: Experiment, final: Combination, out: Output) -> l
         lexicon = read_description(hmms, HmmDescription).lexicon if system.model_type == "hmm" else {}
         systems[name] = Untrained(system.feature, system.model, system.ubm, lexicon)
     folds = [fold for gender in experiment.genders for fold in _folds(experiment, final, gender)]
-    return [scores for part in map_parts(out, CrossValidate(systems, final), folds) for scores in part]
+    done = [fold for part in map_parts(out, CrossValidate(systems, final), folds) for fold in part]
+    return Crossed(Scores.joined([fold.left_out for fold in done]), Scores.joined([fold.trained_on for fold in done]))
 
 
 class Recordings:
@@ -138,31 +166,35 @@ def _folds(experiment: Experiment, final: Combination, gender: str) -> Iterator[
     can_enrol = np.array([any(key in enrolling.speakers for key in enrolment[model]) for model in trials.models])
     can_test = np.array([key in testing.speakers for key in trials.tests])
 
-    for people in _left_out(sorted(set(speakers.tolist()), key=digest)):
-        is_left_out = np.isin(speakers, people)
-        is_of_others = np.isin(np.arange(len(trials.tests)), trials.test[trials.is_target & ~is_left_out[trials.model]])
-        models, tests = _some(is_left_out & can_enrol), _some(can_test & ~is_of_others)
-        used = np.isin(trials.model, models) & np.isin(trials.test, tests)
+    def tried(wanted: Array) -> Tried:
+        """wanted : a mask of the trials."""
+        wanted = wanted & can_enrol[trials.model] & can_test[trials.test]
+        models, tests = _some(np.unique(trials.model[wanted])), _some(np.unique(trials.test[wanted]))
+        wanted &= np.isin(trials.model, models) & np.isin(trials.test, tests)
         labels = np.full((len(models), len(tests)), -1)
-        labels[np.searchsorted(models, trials.model[used]), np.searchsorted(tests, trials.test[used])] = (
-            trials.is_target[used]
-        )
-        if used.any():
-            utterances = (sorted(set(enrolment[trials.models[model]]) & enrolling.speakers.keys()) for model in models)
-            enrolled = [[enrolling[key] for key in keys] for keys in utterances]
-            yield Fold(people, training.in_turn(people), enrolled, [testing[trials.tests[t]] for t in tests], labels)
+        cells = np.searchsorted(models, trials.model[wanted]), np.searchsorted(tests, trials.test[wanted])
+        labels[cells] = trials.is_target[wanted]
+        utterances = (sorted(set(enrolment[trials.models[model]]) & enrolling.speakers.keys()) for model in models)
+        enrolled = [[enrolling[key] for key in keys] for keys in utterances]
+        return Tried(enrolled, [testing[trials.tests[test]] for test in tests], labels)
+
+    for people in _left_out(sorted(set(speakers.tolist()), key=digest)):
+        has_new_model = np.isin(speakers, people)[trials.model]
+        has_new_test = ~np.isin(trials.test, trials.test[trials.is_target & ~has_new_model])
+        left_out = tried(has_new_model & has_new_test)
+        trained_on = tried(~has_new_model & (has_new_test | trials.is_target))
+        yield Fold(people, training.in_turn(people), left_out, trained_on)
 
 
 def _left_out(people: Sequence[str]) -> list[list[str]]:
-    """A third at a time, but two at the least, with as many left to train on."""
-    count = min(FOLDS, len(people) // 2)
-    if count < 2:
+    """A third at a time; two at the least, unless that leaves only one to train on."""
+    if len(people) < FOLDS:
         return []
+    count = 2 if len(people) in (4, 5) else FOLDS
     folds = [list(people[fold::count][:MAX_LEFT_OUT]) for fold in range(count)]
     return folds[: -(-ENOUGH_PEOPLE // len(folds[0]))]
 
 
-def _some(mask: Array) -> Array:
-    """The places of up to MAX_TRIED of them, evenly spread."""
-    places = np.flatnonzero(mask)
+def _some(places: Array) -> Array:
+    """Up to MAX_TRIED of them, evenly spread."""
     return places[:: len(places) // MAX_TRIED + 1]

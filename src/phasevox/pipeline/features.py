@@ -73,7 +73,7 @@ class MakeFeats(Task[Surveyed, Extracted]):
 
     def _signals(self, source: Source, done: Extracted) -> Iterator[tuple[str, Signal, int]]:
         with open_audio(source.entry, self.channel) as recording:
-            require_rate(recording.rate, self.feature.sample_rate)
+            require_rate(recording.rate, self.feature)
             # Kaldi resamples and then cuts; a detector must see the band that the recording really has.
             rate = self.feature.sample_rate if isinstance(self.feature.vad, Vad) else recording.rate
             whole = at_rate(recording, recording.rate, rate)

@@ -3,11 +3,13 @@
 import itertools
 from typing import NamedTuple
 
+import numpy as np
+
 from phasevox.compute import Array
 from phasevox.dsp.signal import Excerpt, Signal
 from phasevox.features import AnyFeature
 from phasevox.pipeline.corpus_files import DEV
-from phasevox.pipeline.cross_validation import Scores, cross_validate
+from phasevox.pipeline.cross_validation import Crossed, Scores, cross_validate
 from phasevox.pipeline.experiment import DEV_SHARED, Experiment
 from phasevox.pipeline.job import Task
 from phasevox.pipeline.jobs import map_parts
@@ -21,7 +23,7 @@ from phasevox.system.backend import Combination
 from phasevox.system.diagnostics import OPEN_SET, cohort_variants
 from phasevox.system.familiarity import Familiarity, Traits
 from phasevox.system.hearing import Listener
-from phasevox.system.validation import Strangers, Validation
+from phasevox.system.validation import Strangers, TrainedOn, Validation
 
 PROFILED_A_SET, PROFILED_SECONDS = 200, 30
 
@@ -44,18 +46,33 @@ def validated(experiment: Experiment, final: Combination, out: Output) -> Valida
     for failure in failures:
         out.note(failure)
     final = final.uncalibrated
+    trained_on = None
     if corpus.training_set == "enroll":
-        parts = cross_validate(experiment, final, out)
+        crossed = cross_validate(experiment, final, out)
+        scores, trained_on = crossed.left_out, _trained_on(crossed)
     else:
-        parts = [_scores(experiment, condition, final) for condition in corpus.conditions]
+        scores = Scores.joined([_scores(experiment, condition, final) for condition in corpus.conditions])
     familiarity = _familiarity(experiment, final, ["enroll", "test"], out)
-    scores = Scores.joined(parts)
     if not has_both_kinds(scores.is_target):
-        out.note("there are too few people to leave any out and set a threshold, so the model will ask for much")
-        return Validated(final, None, Validation(0, None, familiarity), failures)
-    on_evaluation = fit_gaussians(scores.fused[scores.is_target], scores.fused[~scores.is_target])
-    validation = Validation(len(scores.people), _strangers(experiment, final, scores), familiarity)
-    return Validated(final, on_evaluation, validation, failures)
+        out.note("there are too few people to leave two out and set a threshold, so the model will accept no new voice")
+        return Validated(final, None, Validation(0, None, familiarity, trained_on=trained_on), failures)
+    strangers, reliability = _strangers(experiment, final, scores), float(scores.reliabilities.mean())
+    validation = Validation(len(scores.people), strangers, familiarity, reliability, trained_on=trained_on)
+    return Validated(final, _placing(scores), validation, failures)
+
+
+def _placing(scores: Scores) -> Calibration:
+    return fit_gaussians(scores.fused[scores.is_target], scores.fused[~scores.is_target])
+
+
+def _trained_on(crossed: Crossed) -> TrainedOn | None:
+    scores = crossed.trained_on
+    if not (has_both_kinds(scores.is_target) and crossed.left_out.likeness.size):
+        return None
+    new, known = float(crossed.left_out.likeness.max()), float(np.quantile(scores.likeness, 0.1))
+    if known <= new or _placing(scores).scale <= 0:
+        return None
+    return TrainedOn((new, known), _placing(scores), Strangers.fit(scores.steady[~scores.is_target]))
 
 
 def _failures(experiment: Experiment, final: Combination) -> list[str]:
@@ -94,7 +111,9 @@ def _scores(experiment: Experiment, condition: str, final: Combination) -> Score
         return backend.scores(combination)[heard]
 
     people = sorted(set(experiment.speakers(condition, trials)))
-    return Scores(as_if_not_enrolled(final.uncalibrated), as_if_not_enrolled(steady), trials.is_target[heard], people)
+    assert backend.reliabilities is not None
+    scores = as_if_not_enrolled(final.uncalibrated), as_if_not_enrolled(steady)
+    return Scores(*scores, backend.reliabilities[heard], trials.is_target[heard], people)
 
 
 class Profile(Task[Source, dict[str, Traits]]):

@@ -55,7 +55,7 @@ def relative_phase_figure() -> Figure:
 def delta_phase_figure(title: str, signal: Signal, rate: int, seconds: float | None = None) -> Figure:
     """One frame's delta-phase spectrum by window and length (2012); by default the loudest frame's."""
     energy = Mfcc(sample_rate=8000)
-    require_rate(rate, energy.sample_rate)
+    require_rate(rate, energy)
     signal, rate = at_rate(signal, rate, energy.sample_rate), energy.sample_rate
     if seconds is None:
         static, is_speech = extract(energy, signal, rate)

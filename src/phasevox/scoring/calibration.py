@@ -45,6 +45,10 @@ class Calibration:
         llrs = q * (self.scale * scores + offset)
         return self.moderation * np.arcsinh(llrs / self.moderation) if self.moderation else llrs
 
+    def score_for(self, llr: float) -> float:
+        """The inverse of `apply`, for a plain scale and offset."""
+        return (llr - self.offset) / self.scale
+
     def moderated(self, speakers: int) -> "Calibration":
         """For a fit to this many speakers."""
         return dataclasses.replace(self, moderation=speakers**0.5 / 2)

@@ -71,7 +71,9 @@ def adapted(system: TrainedSystem, reference: Reference) -> tuple[TrainedSystem,
         here = folds == fold
         llrs[here] = calibration_without(*divmod(fold, groups)).apply(fused[here], reliabilities[here])
     combination = dataclasses.replace(system.combination, calibration=calibration_without())
-    validation = Validation(len(people), strangers, familiarity, list(map(calibration_without, range(groups))))
+    validation = Validation(
+        len(people), strangers, familiarity, jackknife=list(map(calibration_without, range(groups)))
+    )
     return dataclasses.replace(system, combination=combination), validation, Check(llrs, is_target)
 
 

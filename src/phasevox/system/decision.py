@@ -19,11 +19,15 @@ from phasevox.scoring.metrics import SRE08, Cost
 from phasevox.system.familiarity import NARROWBAND, Traits
 from phasevox.system.validation import Strangers, Validation
 
-LEAST_SHARE, MOST_SHARE = 0.3, 0.69  # of the self-score
+LEAST_SHARE, MOST_SHARE = 0.3, 0.675  # of the self-score
+ECHO_SHARE = 0.07  # more, since nothing else makes strangers so alike
 SELF_MARGIN = 2.0  # strangers' deviations that are added to it, since it is measured on little speech
 DEVIATIONS = 2.5  # that a steady score must also stand above strangers'
 MIN_OTHERS = 5  # people of a speaker set, for them to serve as a reference
+REFERENCE_MARGIN = 0.6  # deviations that are added to a threshold which follows their scores
+MOSTLY = 0.75
 MAD_TO_DEVIATION = 1.4826
+UNKNOWN = Strangers(0, 0)
 
 Verdict = Literal["accepted", "rejected", "cannot tell"]
 
@@ -49,6 +53,7 @@ class Trial(NamedTuple):
     fused: float  # the score before any calibration
     steady: float
     reliability: float
+    likeness: float = 0.0  # of the voice to someone whom the model was trained on
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,14 @@ class Judgement:
     interval: tuple[float, float] | None = None
 
 
+class Expected(NamedTuple):
+    """Of strangers who are tried against one voice."""
+
+    strangers: Strangers | None
+    threshold: float | None
+    share_trained_on: float = 0.0
+
+
 @dataclass(frozen=True)
 class Judge:
     """A model's rule for decisions."""
@@ -71,23 +84,30 @@ class Judge:
 
     def judge(self, trial: Trial, test: Traits, others: Sequence[Trial], cost: Cost, among: int) -> Judgement:
         """others : the same test against other people of the set. among : how many the best is picked from."""
-        score, others = self._calibrated(trial.fused, trial), others if len(others) >= MIN_OTHERS else ()
-        strange, mixed = self._strange(trial.voice, test), _mixed(trial.voice, test)
-        doubts = strange + mixed + [UNVALIDATED] * (self.validation.people == 0)
+        score = self._calibrated(trial.fused, trial)
         if self.on_evaluation and self.on_evaluation.scale <= 0:
             return Judgement("cannot tell", score, None, [USELESS])
-        if len(mixed) > 1 or (strange and not self.validation.familiarity):
-            return Judgement("cannot tell", score, None, doubts)
 
         # The best of several must also be likelier than a stranger, were half of all voices strangers.
         log_odds = max(cost.threshold, math.log(among)) if among > 1 else cost.threshold
+        expected = self._expected(trial, log_odds)
+        strange, mixed = self._strange(trial.voice, test), _mixed(trial.voice, test)
+        if expected.threshold is None and not expected.strangers:
+            return Judgement("cannot tell", score, None, [UNVALIDATED])
+        if len(mixed) > 1 or (strange and not self.validation.familiarity):
+            return Judgement("cannot tell", score, None, strange + mixed)
+
+        others = others if len(others) >= MIN_OTHERS else ()
+        if others:
+            expected = self._referred(expected, others, log_odds)
         sharing = 1.0 if mixed else self.validation.sharing(trial.voice, test, [other.voice for other in others])
-        bar, cause = max(self._bars(trial, test, others, sharing, log_odds), default=(-math.inf, SHARED))
-        threshold, raised = self._threshold(log_odds), self._calibrated(trial.fused + bar - trial.steady, trial)
-        if threshold is None and bar == -math.inf:
-            return Judgement("cannot tell", score, None, doubts)
-        if threshold is None or doubts:
-            threshold = raised if threshold is None else max(threshold, raised)
+        bar, cause = max(_bars(trial, test, expected, sharing, log_odds, OTHERS if others else SHARED))
+        threshold, doubts = expected.threshold, strange + mixed
+        raised = self._calibrated(trial.fused + bar - trial.steady, trial)
+        if threshold is None:
+            threshold = raised
+        elif doubts:
+            threshold = max(threshold, raised)
         elif threshold <= score < raised:
             threshold, doubts = raised, [cause]
 
@@ -105,10 +125,41 @@ class Judge:
             return fused
         return float(self.calibration.apply(np.array(fused), trial.reliability))
 
-    def _threshold(self, log_odds: float) -> float | None:
+    def _expected(self, trial: Trial, log_odds: float) -> Expected:
+        """For a voice that is partly of training recordings, between what holds for new voices and for those."""
+        strangers, trained_on = self.validation.strangers, self.validation.trained_on
         if self.calibration:
-            return log_odds
-        return (log_odds - self.on_evaluation.offset) / self.on_evaluation.scale if self.on_evaluation else None
+            return Expected(strangers, log_odds)
+        threshold = self.on_evaluation.score_for(log_odds) if self.on_evaluation else None
+        share = trained_on.share(trial.likeness) if trained_on else 0.0
+        if not strangers or threshold is None:
+            if trained_on and share > MOSTLY:
+                return Expected(trained_on.strangers, trained_on.calibration.score_for(log_odds), share)
+            return Expected(strangers, threshold)
+
+        def between(new: float, known: float) -> float:
+            return new + share * (known - new)
+
+        if trained_on:
+            threshold = between(threshold, trained_on.calibration.score_for(log_odds))
+            mean = between(strangers.mean, trained_on.strangers.mean)
+            strangers = Strangers(mean, between(strangers.deviation, trained_on.strangers.deviation))
+        # More speech shows more of any likeness, a stranger's too.
+        stretch = trial.reliability / (self.validation.reliability or trial.reliability)
+        return Expected(strangers, strangers.mean + stretch * (threshold - strangers.mean), share)
+
+    def _referred(self, expected: Expected, others: Sequence[Trial], log_odds: float) -> Expected:
+        """Moved by how far the other people's scores stand from what was expected of them."""
+        strangers, threshold = expected.strangers or UNKNOWN, expected.threshold
+        means = np.array([(self._expected(other, log_odds).strangers or UNKNOWN).mean for other in others])
+        if threshold is not None and expected.strangers and not self.calibration:
+            threshold += float(np.mean([other.fused for other in others] - means))
+            threshold += REFERENCE_MARGIN * strangers.deviation
+        rises = [other.steady for other in others] - means
+        centre = float(np.median(rises))  # one of them may well be the speaker
+        spread = MAD_TO_DEVIATION * float(np.median(np.abs(rises - centre)))
+        strangers = Strangers(strangers.mean + centre, max(spread, strangers.deviation), strangers.shared_rise)
+        return Expected(strangers, threshold, expected.share_trained_on)
 
     def _strange(self, voice: Traits, test: Traits) -> list[Doubt]:
         doubts, known = [], self.validation.familiarity
@@ -117,30 +168,27 @@ class Judge:
                 doubts.append(Doubt(f"The {side} is unlike what the model was validated on: {cause}.", ADAPT))
         return doubts or [ALIKE] * bool(known and known.sharing(voice, test) >= 1)
 
-    def _bars(
-        self, trial: Trial, test: Traits, others: Sequence[Trial], sharing: float, log_odds: float
-    ) -> list[tuple[float, Doubt]]:
-        """What the steady score must reach, each with the doubt that falling short of it leaves."""
-        strangers, bars = self.validation.strangers or Strangers(0, 0), []
+
+def _bars(
+    trial: Trial, test: Traits, expected: Expected, sharing: float, log_odds: float, cause: Doubt
+) -> list[tuple[float, Doubt]]:
+    """What the steady score must reach, each with the doubt that falling short of it leaves."""
+    strangers, bars = expected.strangers or UNKNOWN, [(-math.inf, cause)]
+    if expected.strangers:
         # Out in a Gaussian's tail, each further nat of odds costs 1/z deviations.
         deviations = DEVIATIONS + (log_odds - SRE08.threshold) / DEVIATIONS
-        if self.validation.strangers:
-            bars.append((strangers.mean + deviations * strangers.deviation, SHARED))
-            bars.append((strangers.mean + sharing * strangers.shared_rise * trial.reliability, SHARED))
+        bars.append((strangers.mean + deviations * strangers.deviation, cause))
+    if sharing:
+        bars.append((strangers.mean + sharing * strangers.shared_rise * trial.reliability, SHARED))
 
-        sides = [side for side in (trial.voice, test) if side.self_reliability]
-        rise = sum(side.self_score - strangers.mean for side in sides)
-        if rise > 0:
-            self_score = rise / sum(side.self_reliability for side in sides) * trial.reliability
-            share = LEAST_SHARE + sharing * (MOST_SHARE - LEAST_SHARE)
-            bars.append((strangers.mean + share * (self_score + SELF_MARGIN * strangers.deviation), SHARED))
-
-        if others:
-            scores = np.array([other.steady for other in others])
-            centre = float(np.median(scores))  # one of them may well be the speaker
-            spread = MAD_TO_DEVIATION * float(np.median(np.abs(scores - centre)))
-            bars.append((centre + deviations * max(spread, strangers.deviation), OTHERS))
-        return bars
+    sides = [side for side in (trial.voice, test) if side.self_reliability]
+    rise = sum(side.self_score - strangers.mean for side in sides)
+    if rise > 0 and expected.share_trained_on < MOSTLY:
+        self_score = rise / sum(side.self_reliability for side in sides) * trial.reliability
+        most = MOST_SHARE + ECHO_SHARE * min(trial.voice.echo, test.echo)
+        share = LEAST_SHARE + sharing * (most - LEAST_SHARE)
+        bars.append((strangers.mean + share * (self_score + SELF_MARGIN * strangers.deviation), SHARED))
+    return bars
 
 
 def _mixed(voice: Traits, test: Traits) -> list[Doubt]:

@@ -1,8 +1,9 @@
 """Whether a recording is like those that a model was validated on, by the levels in its bands and how they move."""
 
 import functools
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ RANGE = "noise, compression or denoising"
 MOVEMENT = "echo or noise"
 NARROWBAND = "telephone bandwidth"
 ASPECTS = (SPECTRUM, RANGE, RANGE, MOVEMENT, MOVEMENT, MOVEMENT, MOVEMENT)
+FILLED, DROWNED = (5, 7), (2.3, 3.3)  # how far a band's log power falls between sounds; 8 or more if clean
 
 FAMILIAR_SHARE = 0.9  # of other people's recordings, made like the known ones
 UNSTEADY_SECONDS = 3.0  # a recording this short strays twice as far by chance
@@ -39,6 +41,14 @@ class Traits:
     has_several_voices: bool = False
     self_score: float = 0.0  # the steady score of one half of its speech against the other
     self_reliability: float = 0.0  # of that trial; 0 if it was not made
+
+    @property
+    def echo(self) -> float:
+        """From 0 to 1: how far the gaps in the speech are filled in every band, though noise drowns none."""
+        if not self.profile:
+            return 0.0
+        depths = np.sort(np.reshape(self.profile, (len(ASPECTS), -1))[1])
+        return float(np.interp(np.median(depths), FILLED, (1, 0)) * np.interp(depths[:3].mean(), DROWNED, (0, 1)))
 
     @classmethod
     def pooled(cls, recordings: Sequence["Traits"]) -> "Traits":
@@ -85,29 +95,34 @@ class Familiarity:
     whitening: list[list[float]]  # of standardised profiles
     limit: float
     narrowband_share: float
+    one_voice: float = 0.0  # how far a new person's recordings often depart in one direction, just for being theirs
 
     @classmethod
     def fit(cls, recordings: Sequence[Traits], speakers: Sequence[str]) -> "Familiarity":
         """Of two or more speakers. The limit comes from each one's distances while they are left out."""
         profiles = np.array([traits.profile for traits in recordings])
         names, person = np.unique(speakers, return_inverse=True)
-        distances = []
+        distances, products = [], []
         for fold in range(min(FOLDS, len(names))):
-            left_out = person % FOLDS == fold
-            others = cls._gaussian(profiles[~left_out], len(names), 0, 0)
-            distances += [others.distance(recordings[index]) for index in np.flatnonzero(left_out).tolist()]
-        narrowband_share = float(np.mean([traits.is_narrowband for traits in recordings]))
-        return cls._gaussian(
-            profiles, len(names), max(float(np.quantile(distances, FAMILIAR_SHARE)), 1), narrowband_share
+            others = cls._gaussian(profiles[person % FOLDS != fold], len(names))
+            for number in range(fold, len(names), FOLDS):
+                theirs = [recordings[index] for index in np.flatnonzero(person == number).tolist()]
+                distances += map(others.distance, theirs)
+                products += [others._product(first, second) for first, second in itertools.pairwise(theirs)]
+        return replace(
+            cls._gaussian(profiles, len(names)),
+            limit=max(float(np.quantile(distances, FAMILIAR_SHARE)), 1),
+            narrowband_share=float(np.mean([traits.is_narrowband for traits in recordings])),
+            one_voice=float(np.median(products or [0])),
         )
 
     @classmethod
-    def _gaussian(cls, profiles: Array, people: int, limit: float, narrowband_share: float) -> "Familiarity":
+    def _gaussian(cls, profiles: Array, people: int) -> "Familiarity":
         mean, deviations = profiles.mean(axis=0), np.maximum(profiles.std(axis=0), 0.01)
         standard, shrinkage = (profiles - mean) / deviations, max(SHRINKAGE_PEOPLE / (SHRINKAGE_PEOPLE + people), 0.05)
         correlation = (1 - shrinkage) * standard.T @ standard / len(standard) + shrinkage * np.eye(len(mean))
         whitening = np.linalg.cholesky(np.linalg.inv(correlation))
-        return cls(mean.tolist(), deviations.tolist(), whitening.round(5).tolist(), limit, narrowband_share)
+        return cls(mean.tolist(), deviations.tolist(), whitening.round(5).tolist(), limit=1, narrowband_share=0)
 
     def distance(self, traits: Traits) -> float:
         """Mahalanobis's, squared, and scaled to what a long recording would show."""
@@ -125,8 +140,18 @@ class Familiarity:
 
     def sharing(self, first: Traits, second: Traits) -> float:
         """How far both depart from the known recordings in one direction: 0 if hardly, and from 1 plainly."""
+        return self._graded(self._product(first, second))
+
+    @property
+    def sharing_of_one_voice(self) -> float:
+        return self._graded(self.one_voice)
+
+    def _graded(self, product: float) -> float:
         hardly, plainly = SHARING_RANGE
-        return (float(self._whitened(first) @ self._whitened(second)) / self.limit - hardly) / (plainly - hardly)
+        return (product / self.limit - hardly) / (plainly - hardly)
+
+    def _product(self, first: Traits, second: Traits) -> float:
+        return float(self._whitened(first) @ self._whitened(second))
 
     def _standard(self, traits: Traits) -> Array:
         return (np.array(traits.profile) - self.mean) / self.deviations

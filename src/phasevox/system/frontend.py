@@ -12,10 +12,11 @@ from phasevox.speech.energy import Vad
 from phasevox.speech.survey import Survey
 
 
-def require_rate(rate: int, wanted: int) -> None:
-    if rate < wanted:
+def require_rate(rate: int, feature: Feature) -> None:
+    """With a detector comes a survey of the band, and so telephone speech will do for a wideband feature."""
+    if rate < (feature.sample_rate if isinstance(feature.vad, Vad) else min(feature.sample_rate, NARROW_RATE)):
         raise InputError(
-            f"its sample rate is {rate} Hz, below the {wanted} Hz of the feature config; "
+            f"its sample rate is {rate} Hz, below the {feature.sample_rate} Hz of the feature config; "
             f"use a config with `sample_rate: {rate}`"
         )
 
@@ -32,7 +33,7 @@ def extract(feature: Feature, signal: Signal, rate: int, survey: Survey | None =
 
     survey : of this signal, if the feature's detector has seen it already.
     """
-    require_rate(rate, feature.sample_rate)
+    require_rate(rate, feature)
     vad, grid = feature.vad, feature.grid
     if survey is None and not isinstance(vad, Vad):
         survey = Survey.of(signal, rate, vad)

@@ -104,9 +104,20 @@ class TrainedSystem:
             )
         return raw
 
+    def likeness(self, voice: Voiceprint) -> float:
+        """How far the closest of a cohort of enrolled people stands out from the rest, for this voice."""
+        if not self.cohorts_of_enrolled:
+            return 0.0
+        scores = voice.against_cohort[self._heaviest]
+        return float(scores.max() - np.quantile(scores, 0.25))
+
     def _in_cohort(self, voice: Voiceprint) -> str:
         """Who to leave out of a voice's cohort. If the speaker is in it, they are the one who sounds most alike."""
         if not self.cohorts_of_enrolled:
             return ""
-        heaviest = max(self.cohorts_of_enrolled, key=self.combination.weights.__getitem__)
-        return self.streams[voice.gender][heaviest].cohort_speakers[int(np.argmax(voice.against_cohort[heaviest]))]
+        closest = int(np.argmax(voice.against_cohort[self._heaviest]))
+        return self.streams[voice.gender][self._heaviest].cohort_speakers[closest]
+
+    @property
+    def _heaviest(self) -> str:
+        return max(self.cohorts_of_enrolled, key=self.combination.weights.__getitem__)

@@ -9,7 +9,7 @@ from phasevox.compute import Array
 from phasevox.scoring.calibration import Calibration
 from phasevox.system.familiarity import Familiarity, Traits
 
-SHARED_FALSE_ACCEPTS = 0.03  # of impostors who share a degradation with their target
+SHARED_FALSE_ACCEPTS = 0.05  # of impostors who share a degradation with their target
 UNKNOWN_SHARING = 0.5
 
 
@@ -32,22 +32,41 @@ class Strangers:
 
 
 @dataclass(frozen=True)
+class TrainedOn:
+    """A voice that is enrolled from the very recordings that trained the model scores on a scale apart.
+
+    These are of such voices, against their own other recordings and against people who were never trained on.
+    """
+
+    likenesses: tuple[float, float]  # to the cohort: the most that a new voice has, and what such a voice has
+    calibration: Calibration  # only to place the threshold
+    strangers: Strangers
+
+    def share(self, likeness: float) -> float:
+        """How much of a voice was trained on."""
+        return float(np.interp(likeness, self.likenesses, (0, 1)))
+
+
+@dataclass(frozen=True)
 class Validation:
     """By default, that of a model of format 1, which recorded none."""
 
     people: int | None = None
     strangers: Strangers | None = None
     familiarity: Familiarity | None = None
+    reliability: float | None = None  # of the trials that placed the threshold, where the scores are not calibrated
     jackknife: list[Calibration] = field(default_factory=list)  # each without one group of the people
+    trained_on: TrainedOn | None = None
 
     def sharing(self, voice: Traits, test: Traits, others: Sequence[Traits]) -> float:
         """From 0 to 1: how much of an unfamiliar condition the two may share, beyond what the others share too."""
-        if self.people == 0:
-            return 1.0
         if not self.familiarity:
             return UNKNOWN_SHARING
-        with_others = np.median([self.familiarity.sharing(other, test) for other in others] or [0])
-        return float(np.clip(self.familiarity.sharing(voice, test) - max(float(with_others), 0), 0, 1))
+        sharing = self.familiarity.sharing(voice, test)
+        if others:  # they are a second check, so what one voice usually shows is let pass
+            with_others = np.median([self.familiarity.sharing(other, test) for other in others])
+            sharing -= max(float(with_others), 0) + max(self.familiarity.sharing_of_one_voice, 0)
+        return float(np.clip(sharing, 0, 1))
 
     def interval(self, llr: float, fused: float, reliability: float) -> tuple[float, float] | None:
         """95%, of a log-likelihood ratio: Student's t, on the variance (n − 1)/n·Σ(LLRᵢ − mean)²."""
