@@ -58,7 +58,7 @@ def long_readers(part: Path) -> list[Person]:
         starts = np.cumsum([0, *map(seconds, first)])
         tests = [[path for path in chapter if 7 <= seconds(path) <= 15][:6] for chapter in others]
         if others and starts[-1] >= 60:
-            people.append(Person(first[: np.sum(starts < 120)], [path for chapter in tests for path in chapter]))
+            people.append(Person(first[: int(np.sum(starts < 120))], [path for chapter in tests for path in chapter]))
     return people
 
 

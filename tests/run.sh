@@ -12,5 +12,5 @@ utils/install.sh --dev
 utils/python.sh -m ruff check .
 utils/python.sh -m ruff format --check .
 utils/python.sh -m mypy
-shellcheck --external-sources ./*.sh .ci/* benchmarks/*.sh egs/*/*.sh tests/*.sh utils/*.sh
+shellcheck --external-sources ./*.sh .ci/* benchmarks/*.sh egs/*/*.sh tests/*.sh utils/*.sh utils/*/*.sh
 utils/python.sh -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal "$@"

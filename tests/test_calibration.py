@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from phasevox.io.trials import write_scores, write_trials
 from phasevox.scoring.calibration import Calibration, fit_fusion, fit_gaussians, logistic_regression
 from phasevox.scoring.fusion import weighted_sum
-from phasevox.scoring.llr_metrics import evaluate_llrs, min_cllr
+from phasevox.scoring.llr_metrics import calibration_failure, evaluate_llrs, min_cllr
 from phasevox.scoring.trials import Trials
 
 
@@ -43,6 +43,21 @@ def test_short_trials_get_weaker_ratios_and_silent_ones_none(rng):
     _, calibration = fit_fusion([rng.standard_normal(len(q)) + 4 * q * is_target], is_target, q)
     q = np.array([0, 0.3, 0.9])
     np.testing.assert_allclose(calibration.apply(np.full(3, 2.0), q), 4 * q * 2 - (4 * q) ** 2 / 2, atol=0.1)
+
+
+def test_a_duration_that_development_never_showed_does_not_favour_the_claim(rng):
+    q, is_target = rng.uniform(0.8, 0.9, 20_000), rng.random(20_000) < 0.2
+    _, calibration = fit_fusion([rng.standard_normal(len(q)) + 4 * q * is_target - 8 * (0.85 - q)], is_target, q)
+    assert calibration.offset + 0.3 * calibration.offset_by_reliability > 0  # the straight line's answer
+    assert calibration.apply(np.zeros(1), 0.3) < 0
+
+
+def test_ratios_that_are_too_sure_have_failed_but_modest_ones_have_not(rng):
+    (scores, _), is_target = two_systems(rng, 20_000)
+    true = 2 * scores - 2
+    assert [calibration_failure(llrs, is_target) for llrs in (true, true / 2)] == [None, None]
+    assert "the actual DCF is" in calibration_failure(true + 2.5, is_target)
+    assert "Cllr is" in calibration_failure(true - 5, is_target)
 
 
 def test_fewer_speakers_vouch_for_less_but_keep_the_order():

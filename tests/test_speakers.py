@@ -40,12 +40,12 @@ def test_who_is_speaking(phasevox, calibrated, voices, tmp_path):
     assert verified["accepted"] == (verified["score"] >= verified["threshold"])
     assert 1 < verified["test_seconds"] < verified["enrolment_seconds"]
     even = "--p-target", "0.5", "--c-miss", "1"
-    assert ask("verify", *even, "moved", "Zoë O'Neil/../x", test).startswith("accepted as Zoë")
+    assert ask("verify", *even, "moved", "Zoë O'Neil/../x", corpus / "s0/0/0.wav").startswith("accepted as Zoë")
     assert mentions(
         ask("verify", "moved", "s1", test), "rejected as s1", "s of speech", "likelihood ratio", "Ptarget 0.01"
     )
     assert (found := ask("identify", "--json", *even, "moved", corpus / "s0/0/0.wav"))["speaker"] == "Zoë O'Neil/../x"
-    assert found["candidates"][0]["threshold"] == pytest.approx(math.log(3))
+    assert found["candidates"][-1]["threshold"] == pytest.approx(math.log(3))
     ask("remove_speaker", "moved", "Zoë O'Neil/../x")
     assert ask("identify", "moved", test).startswith("none of these")
 

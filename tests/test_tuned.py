@@ -17,10 +17,12 @@ from helpers import (
     refusal,
     results,
     run,
+    speech,
     write_audio,
     write_lists,
 )
 
+import phasevox as pv
 from phasevox.io.datadir import DataDir
 from phasevox.io.trials import read_trials
 
@@ -93,6 +95,19 @@ def test_no_evaluation_label_and_no_polarity_changes_a_calibrated_score(tiny, vo
     run("run.sh", "ntt", "--work-dir", work, "--stage", 1, "--stop-stage", 3, "--force")
     run("run.sh", "ntt", "--work-dir", work, "--stage", 4, "--stop-stage", 5)
     assert all_scores(work) == all_scores(calibrated)
+
+
+def test_a_calibration_that_fails_on_the_evaluation_is_said_and_not_exported(tiny, voices, tmp_path):
+    corpus, work = tmp_path / "corpus", tmp_path / "work"
+    for who, session, take in np.ndindex(6, 2, 2):  # unlike the development speakers, these are two sets of triplets
+        samples = speech(who % 2, 4 * who + 2 * session + take, syllables=24)
+        write_audio(corpus / f"s{who}/{session}/{take}.wav", samples)
+    done = run(*recipe("ntt", tiny["ntt"].with_name("blocks_ntt.yaml"), corpus, work), "--background-dir", voices[1])
+    assert "Calibration failed on all" in done.stdout
+    model = pv.Model(work)
+    result = model.compare(corpus / "s0/0/0.wav", corpus / "s2/1/0.wav")
+    assert (model.is_calibrated, result.likelihood_ratio, result.accepted) == (False, None, False)
+    assert mentions(result.warnings, "Calibration failed")
 
 
 @pytest.mark.parametrize("name", ["ntt", "nist08"])

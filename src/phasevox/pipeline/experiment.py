@@ -181,13 +181,16 @@ class Experiment:
             raise InputError(f"{lists}: the genders' trials do not add up to its own; run stage 0 again")
         if not self.corpus.development:
             return trials, Backend(groups)
-        models, tests = self.seconds(condition, trials)
         background, enrolment = self.work / "data" / self.corpus.training_set, self.enrolment(condition)
         outside = {
             name: own.scores(condition, trials, lists / "trials", enrolment, background)
             for name, own in self._outside(condition).items()
         }
-        return trials, Backend(groups, reliability(models[trials.model], tests[trials.test]), outside)
+        return trials, Backend(groups, self.reliabilities(condition, trials), outside)
+
+    def reliabilities(self, condition: str, trials: Trials) -> Array:
+        models, tests = self.seconds(condition, trials)
+        return reliability(models[trials.model], tests[trials.test])
 
     def enrolment(self, condition: str) -> dict[str, list[str]]:
         """Each model's utterances."""

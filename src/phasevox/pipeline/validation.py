@@ -111,9 +111,8 @@ def _scores(experiment: Experiment, condition: str, final: Combination) -> Score
         return backend.scores(combination)[heard]
 
     people = sorted(set(experiment.speakers(condition, trials)))
-    assert backend.reliabilities is not None
     scores = as_if_not_enrolled(final.uncalibrated), as_if_not_enrolled(steady)
-    return Scores(*scores, backend.reliabilities[heard], trials.is_target[heard], people)
+    return Scores(*scores, experiment.reliabilities(condition, trials)[heard], trials.is_target[heard], people)
 
 
 class Profile(Task[Source, dict[str, Traits]]):

@@ -102,7 +102,7 @@ class Familiarity:
         """Of two or more speakers. The limit comes from each one's distances while they are left out."""
         profiles = np.array([traits.profile for traits in recordings])
         names, person = np.unique(speakers, return_inverse=True)
-        distances, products = [], []
+        distances, products = list[float](), list[float]()
         for fold in range(min(FOLDS, len(names))):
             others = cls._gaussian(profiles[person % FOLDS != fold], len(names))
             for number in range(fold, len(names), FOLDS):
