@@ -1,5 +1,6 @@
 """Decisions on real speech that a model never met: pauses, shared conditions, new people and a reference."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -60,7 +61,7 @@ def pairs(model, people, change):
     """Each person against themselves, and against the next; both sides are changed alike."""
     sides = [[[(change(path), RATE) for path in paths[:3]] for paths in chapters(reader)] for reader in people]
     targets = [model.compare(first, second[0]) for first, second in sides]
-    return targets, [model.compare(first, second[0]) for (first, _), (_, second) in zip(sides, sides[1:])]
+    return targets, [model.compare(first, second[0]) for (first, _), (_, second) in itertools.pairwise(sides)]
 
 
 def test_the_quick_start_names_new_people_and_its_own_but_not_strangers(model, readers, tmp_path):
