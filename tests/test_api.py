@@ -16,10 +16,12 @@ def examples(page, language):
     return "\n".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
 
 
-def test_the_tutorial_and_then_the_python_page_work_as_written(phasevox, tmp_path):
-    for who, name in enumerate(["ana", "ben", "cleo", "dev", "eva", "finn"]):
-        for take, path in enumerate(f"2026-03-{day}/{n}.wav" for day in ("02", "09") for n in (1, 2)):
-            write_audio(tmp_path / "recordings" / name / path, speech(who, take, syllables=24))
+def test_the_tutorial_and_then_the_python_page_work_as_written(phasevox, shared, tmp_path):
+    readers = sorted((shared / "corpora/LibriSpeech/dev-clean").iterdir())
+    for name, reader in zip(["ana", "ben", "cleo", "dev", "eva", "finn"], readers):
+        for day, chapter in zip(("02", "09"), sorted(reader.iterdir())):
+            for take, path in zip("1234", sorted(chapter.glob("*.flac"))):
+                write_audio(tmp_path / f"recordings/{name}/2026-03-{day}/{take}.wav", pv.read_audio(path)[0])
     environment = PLAIN | {"PATH": f"{phasevox.parent}:{PLAIN['PATH']}"}
     said = shell(examples("tutorial.md", "bash"), cwd=tmp_path, env=environment)
     assert re.search(

@@ -5,9 +5,10 @@ import scipy.signal
 import scipy.stats
 from helpers import ROOT, speech
 
+from phasevox.dsp import framing
 from phasevox.dsp.framing import Frames, Grid
 from phasevox.dsp.signal import Resampled
-from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase, framing
+from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase
 from phasevox.features.transforms import Transform, add_deltas, standardise, warp
 from phasevox.pipeline.setup import Setup
 from phasevox.system.frontend import extract

@@ -216,8 +216,8 @@ class Speakers:
         end: float | None = None,
     ) -> Verification:
         name = tidy_name(name)
-        claimed = name, self._set.voice(name, self._identity)
-        others = (voice for voice in self._set.voices(self._identity) if voice[0] != name)
+        claimed = name, self._set.voice(name, self.model._exported)
+        others = (voice for voice in self._set.voices(self.model._exported) if voice[0] != name)
         test = self.model._test(audio, Reading(channel, min_seconds, start, end))
         return self.model._decide([claimed, *itertools.islice(others, MAX_OTHERS)], test, cost, claims=1)[0]
 
@@ -233,7 +233,7 @@ class Speakers:
     ) -> Identification:
         """The best speaker, unless the evidence for them falls short."""
         test = self.model._test(audio, Reading(channel, min_seconds, start, end))
-        candidates = self.model._decide(self._set.voices(self._identity), test, cost, claims=None)
+        candidates = self.model._decide(self._set.voices(self.model._exported), test, cost, claims=None)
         if not candidates:
             raise InputError(f"{self._set.directory}: nobody is enrolled")
         candidates.sort(key=lambda candidate: (-candidate.score, candidate.speaker))

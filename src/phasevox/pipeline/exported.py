@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +14,9 @@ from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
 from phasevox.features.transforms import Transform
-from phasevox.io.bundle import open_bundle, write_bundle
+from phasevox.io.bundle import Bundle, open_bundle, write_bundle
 from phasevox.models.gmm import Gmm
-from phasevox.pipeline.model_files import Description, decode_description
+from phasevox.pipeline.model_files import Description, describe_bundle
 from phasevox.pipeline.provenance import digest, records_in
 from phasevox.pipeline.setup import FINAL
 from phasevox.pipeline.speakers import Origin
@@ -42,9 +43,7 @@ class Arrays(dict[str, Array]):
     """The bundle's arrays, by a hash of their contents, so that none is stored twice or in more bits than it needs."""
 
     def number(self, array: Array) -> int:
-        key = digest(
-            array.shape, array.dtype, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest()
-        )
+        key = _key(array)
         with np.errstate(over="ignore"):
             halved = array.astype(np.float16) if array.dtype == np.float32 else array
         self.setdefault(key, halved if np.array_equal(halved, array) else array)
@@ -52,6 +51,10 @@ class Arrays(dict[str, Array]):
 
     def numbers(self, arrays: Mapping[str, Array]) -> dict[str, int]:
         return {name: self.number(array) for name, array in arrays.items()}
+
+
+def _key(array: Array) -> str:
+    return digest(array.shape, array.dtype, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest())
 
 
 class StoredEmbeddings(msgspec.Struct, tag_field="stream", tag="embeddings"):
@@ -151,14 +154,22 @@ def write_model(path: Path, description: ModelDescription, arrays: Arrays) -> No
 
 def describe_model(path: Path) -> ModelDescription:
     with open_bundle(path, "a phasevox model") as bundle:
-        return decode_description(bundle.description, path, ModelDescription)
+        return describe_bundle(bundle, path, ModelDescription)
 
 
 def read_model(path: Path) -> Exported:
     with open_bundle(path, "a phasevox model") as bundle:
-        description = decode_description(bundle.description, path, ModelDescription)
+        description = describe_bundle(bundle, path, ModelDescription)
+        if description.format == 1 and description.identity != _identity_in_format_1(bundle):
+            raise ValueError("a part of it was changed after it was written")
         streams = {
             gender: {name: stored.load(bundle.array) for name, stored in own.items()}
             for gender, own in description.streams.items()
         }
     return Exported(description, TrainedSystem(streams, description.combination, description.cohorts_of_enrolled))
+
+
+def _identity_in_format_1(bundle: Bundle) -> str:
+    """That format has no list of checksums, but its identity is a hash of nearly everything."""
+    fields, keys = json.loads(bundle.description), [_key(bundle.array(number)) for number in range(bundle.array_count)]
+    return digest(fields["streams"], keys, fields["combination"], fields["on_evaluation"])

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from phasevox.errors import InputError
+from phasevox.io.bundle import Bundle
 from phasevox.models.gmm_training import Training
 from phasevox.pipeline.provenance import FORMAT_VERSION, Output, digest, require_finished, stamp
 
@@ -28,6 +29,13 @@ def read_description(directory: Path, kind: type[D]) -> D:
     if not (path := directory / DESCRIPTION).is_file():
         raise InputError(f"{directory}: has no {DESCRIPTION}; expected a directory of {kind.__struct_config__.tag}")
     return decode_description(path.read_bytes(), path, kind)
+
+
+def describe_bundle(bundle: Bundle, path: Path, kind: type[D]) -> D:
+    description = decode_description(bundle.description, path, kind)
+    if description.format > 1:
+        bundle.require_as_written()
+    return description
 
 
 def decode_description(content: bytes, path: Path, kind: type[D]) -> D:

@@ -4,9 +4,10 @@ A file is written under another name and then renamed, and changes take turns un
 change that is interrupted, or made at the same time as another, loses nobody.
 """
 
+import contextlib
 import dataclasses
-import fcntl
 import os
+import re
 import shutil
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -17,15 +18,16 @@ import msgspec
 
 from phasevox.errors import InputError, some, suggestion
 from phasevox.io.audio_source import AUDIO_SUFFIXES
-from phasevox.io.bundle import open_bundle, write_bundle
-from phasevox.pipeline.exported import describe_model
-from phasevox.pipeline.model_files import Description, decode_description
-from phasevox.pipeline.provenance import digest
+from phasevox.io.bundle import Bundle, open_bundle, write_bundle
+from phasevox.pipeline.exported import Exported, describe_model
+from phasevox.pipeline.model_files import Description, describe_bundle
+from phasevox.pipeline.provenance import digest, take_lock
 from phasevox.system.familiarity import Traits
 from phasevox.system.trained import Voiceprint
 
 MODEL, SUFFIX, LOCK, PARTIAL = "model.phasevox", ".speaker", ".lock", ".partial"
 MAX_NAME = 200
+OUR_NAME = re.compile("[0-9a-f]{16}")
 
 
 class SpeakerDescription(Description, tag="an enrolled speaker"):
@@ -95,6 +97,8 @@ class SpeakerSet:
     def remove(self, name: str) -> None:
         self.require_made()
         with self._changing():
+            if strays := [path for path in self._paths() if not OUR_NAME.fullmatch(path.stem)]:
+                raise InputError(f"{some(strays)}: is a copy of a speaker's file, perhaps of {name}'s; delete it first")
             self._existing(name).unlink()
 
     def descriptions(self) -> list[SpeakerDescription]:
@@ -102,23 +106,43 @@ class SpeakerSet:
         self.require_made()
         found = []
         for path in self._paths():
-            try:
-                with open_bundle(path, "an enrolled speaker") as bundle:
-                    found.append(decode_description(bundle.description, path, SpeakerDescription))
-            except FileNotFoundError:  # removed meanwhile
-                continue
-        return sorted(found, key=lambda own: own.name)
+            with contextlib.suppress(FileNotFoundError), self._opened(path) as (description, _):  # if removed meanwhile
+                found.append(description)
+        return sorted(found, key=lambda description: description.name)
 
-    def voice(self, name: str, identity: str) -> Voiceprint:
-        return _read(self._existing(name), identity)[1]
+    def voice(self, name: str, model: Exported) -> Voiceprint:
+        return self._read(self._existing(name), model)[1]
 
-    def voices(self, identity: str) -> Iterator[tuple[str, Voiceprint]]:
+    def voices(self, model: Exported) -> Iterator[tuple[str, Voiceprint]]:
         """With their names, in an order that is as good as random."""
         for path in self._paths():
-            try:
-                yield _read(path, identity)
-            except FileNotFoundError:
-                continue
+            with contextlib.suppress(FileNotFoundError):
+                yield self._read(path, model)
+
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[tuple[SpeakerDescription, Bundle]]:
+        with open_bundle(path, "an enrolled speaker") as bundle:
+            description = describe_bundle(bundle, path, SpeakerDescription)
+            if path != (proper := self._path(description.name)):
+                raise InputError(
+                    f"{path}: is a copy of {description.name}'s file, {proper.name}; delete it, or give it that name"
+                )
+            yield description, bundle
+
+    def _read(self, path: Path, model: Exported) -> tuple[str, Voiceprint]:
+        with self._opened(path) as (description, bundle):
+            name, streams = description.name, list(enumerate(description.streams))
+            if description.model != model.description.identity:
+                raise InputError(f"{path}: {name} was enrolled with another model; remove them, and enrol them again")
+            voice = Voiceprint(
+                description.gender,
+                Traits(**{field.name: getattr(description, field.name) for field in dataclasses.fields(Traits)}),
+                models={stream: bundle.array(2 * number) for number, stream in streams},
+                against_cohort={stream: bundle.array(2 * number + 1) for number, stream in streams},
+            )
+            if not model.system.fits(voice):
+                raise ValueError("its values do not fit the model")
+        return name, voice
 
     def _paths(self) -> list[Path]:
         return sorted(self.directory.glob(f"[!.]*{SUFFIX}"))
@@ -138,7 +162,7 @@ class SpeakerSet:
         if not os.access(self.directory, os.W_OK):
             raise InputError(f"{self.directory}: is read-only to you, so nobody can be added or removed")
         with (self.directory / LOCK).open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            take_lock(lock.fileno(), self.directory)
             yield
 
     def _replace(self, path: Path, write: Callable[[Path], None]) -> None:
@@ -157,15 +181,3 @@ def _copy(source: Path, target: Path) -> None:
         shutil.copyfileobj(original, copy)
         copy.flush()
         os.fsync(copy.fileno())
-
-
-def _read(path: Path, identity: str) -> tuple[str, Voiceprint]:
-    with open_bundle(path, "an enrolled speaker") as bundle:
-        own = decode_description(bundle.description, path, SpeakerDescription)
-        if own.model != identity:
-            raise InputError(f"{path}: {own.name} was enrolled with another model; remove them, and enrol them again")
-        models, against_cohort = (
-            {key: bundle.array(2 * n + side) for n, key in enumerate(own.streams)} for side in (0, 1)
-        )
-    traits = Traits(**{field.name: getattr(own, field.name) for field in dataclasses.fields(Traits)})
-    return own.name, Voiceprint(own.gender, traits, models, against_cohort)

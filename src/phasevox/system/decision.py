@@ -9,7 +9,7 @@ recordings in the same way.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ ECHO_SHARE = 0.07  # more, since nothing else makes strangers so alike
 SELF_MARGIN = 2.0  # strangers' deviations that are added to it, since it is measured on little speech
 DEVIATIONS = 2.5  # that a steady score must also stand above strangers'
 MIN_OTHERS = 5  # people of a speaker set, for them to serve as a reference
-REFERENCE_MARGIN = 0.6  # deviations that are added to a threshold which follows their scores
+REFERENCE_MARGIN = 0.6  # deviations by which their scores must be low before a threshold follows them down
 MOSTLY = 0.75
 MAD_TO_DEVIATION = 1.4826
 UNKNOWN = Strangers(0, 0)
@@ -142,8 +142,7 @@ class Judge:
 
         if trained_on:
             threshold = between(threshold, trained_on.calibration.score_for(log_odds))
-            mean = between(strangers.mean, trained_on.strangers.mean)
-            strangers = Strangers(mean, between(strangers.deviation, trained_on.strangers.deviation))
+            strangers = Strangers(*map(between, astuple(strangers), astuple(trained_on.strangers)))
         # More speech shows more of any likeness, a stranger's too.
         stretch = trial.reliability / (self.validation.reliability or trial.reliability)
         return Expected(strangers, strangers.mean + stretch * (threshold - strangers.mean), share)
@@ -153,12 +152,13 @@ class Judge:
         strangers, threshold = expected.strangers or UNKNOWN, expected.threshold
         means = np.array([(self._expected(other, log_odds).strangers or UNKNOWN).mean for other in others])
         if threshold is not None and expected.strangers and not self.calibration:
-            threshold += float(np.mean([other.fused for other in others] - means))
-            threshold += REFERENCE_MARGIN * strangers.deviation
+            rise = float(np.mean([other.fused for other in others] - means))
+            threshold += rise if rise > 0 else min(rise + REFERENCE_MARGIN * strangers.deviation, 0)
         rises = [other.steady for other in others] - means
         centre = float(np.median(rises))  # one of them may well be the speaker
         spread = MAD_TO_DEVIATION * float(np.median(np.abs(rises - centre)))
-        strangers = Strangers(strangers.mean + centre, max(spread, strangers.deviation), strangers.shared_rise)
+        deviation = strangers.deviation * max(spread / strangers.spread, 1) if strangers.spread else spread
+        strangers = replace(strangers, mean=strangers.mean + centre, deviation=deviation)
         return Expected(strangers, threshold, expected.share_trained_on)
 
     def _strange(self, voice: Traits, test: Traits) -> list[Doubt]:

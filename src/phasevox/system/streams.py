@@ -38,6 +38,9 @@ class EmbeddingStream:
     def transform(self) -> Transform:
         return self.ubm.transform
 
+    def fits(self, model: Array) -> bool:
+        return model.shape == self.cohort_models.shape[1:]
+
     def enroll(self, speakers: Sequence[Sequence[Speech]]) -> tuple[Array, Array]:
         """Each speaker's model, and its scores against the cohort."""
         models = self.embedder.enroll([self.ubm.statistics(speech) for speech in speaker] for speaker in speakers)
@@ -75,6 +78,11 @@ class LikelihoodStream:
     def transform(self) -> Transform:
         recogniser = self.recogniser
         return recogniser.ubm.transform if isinstance(recogniser, MapRecogniser) else recogniser.config.transform
+
+    def fits(self, model: Array) -> bool:
+        """A speaker's own GMM has as many Gaussians as their speech allowed."""
+        free = int(isinstance(self.recogniser, GmmRecogniser))
+        return model.size > 0 and model.shape[free:] == self.cohort[0].shape[free:]
 
     def enroll(self, speakers: Sequence[Sequence[Speech]]) -> tuple[Sequence[Array], Array]:
         against_cohort = [self.recogniser.score(self.cohort, speaker).mean(axis=0) for speaker in speakers]

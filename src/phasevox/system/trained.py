@@ -70,6 +70,19 @@ class TrainedSystem:
             for number, speaker in enumerate(speakers)
         ]
 
+    def fits(self, voice: Voiceprint) -> bool:
+        """Whether this system could have enrolled it."""
+        streams = self.streams.get(voice.gender, {})
+        if streams.keys() != voice.models.keys() or not voice.traits.seconds > 0:
+            return False
+        for name, stream in streams.items():
+            model, scores = voice.models[name], voice.against_cohort[name]
+            if not (stream.fits(model) and scores.shape == (len(stream.cohort_speakers),)):
+                return False
+            if not (np.isfinite(model).all() and np.isfinite(scores).all()):
+                return False
+        return True
+
     def backend(self, voices: Sequence[Voiceprint], tests: Sequence[Heard]) -> Backend:
         """Every voice against every test: its scores reshape to (voices, tests)."""
         groups, trials = [], np.arange(len(voices) * len(tests)).reshape(len(voices), len(tests))

@@ -1,7 +1,7 @@
 """What people whom a model never trained on have shown of it, which is all that its decisions may rest on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from phasevox.system.familiarity import Familiarity, Traits
 
 SHARED_FALSE_ACCEPTS = 0.05  # of impostors who share a degradation with their target
 UNKNOWN_SHARING = 0.5
+ENOUGH_FOR_A_TAIL = 200  # trials
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,20 @@ class Strangers:
     """The steady scores of different people against each other."""
 
     mean: float
-    deviation: float
+    deviation: float  # of a Gaussian with their upper tail, if that is plainly the shorter one
     shared_rise: float = 0.0  # above the mean, for each unit of reliability, that few reach even in a shared condition
+    spread: float = 0.0  # their plain deviation
 
     @classmethod
     def fit(cls, scores: Array) -> "Strangers":
-        return cls(float(scores.mean()), float(scores.std()))
+        mean, spread = float(scores.mean()), float(scores.std())
+        upper = (float(np.quantile(scores, 0.99)) - mean) / 2.326
+        return cls(mean, upper if len(scores) >= ENOUGH_FOR_A_TAIL and upper < 0.8 * spread else spread, spread=spread)
 
     def sharing(self, scores: Array, reliabilities: Array) -> "Strangers":
         """With the scores of strangers who were put in the same room, noise or line."""
         rise = np.quantile((scores - self.mean) / reliabilities, 1 - SHARED_FALSE_ACCEPTS)
-        return Strangers(self.mean, self.deviation, float(rise))
+        return replace(self, shared_rise=float(rise))
 
 
 @dataclass(frozen=True)
