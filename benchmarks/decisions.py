@@ -27,11 +27,14 @@ from benchmarks.conditions import (
 from phasevox.api.speakers import Reading
 from phasevox.compute import Array
 from phasevox.scoring.metrics import SRE08
+from phasevox.system.decision import Judgement
 
 Change = Callable[[Array, np.random.Generator], Array]
 PAUSE_SECONDS = 6
 REFERENCE_PEOPLE = 20
-HEADER = "| Recordings | EER | Impostors accepted | Targets accepted | With a likelihood ratio |\n|---|--:|--:|--:|--:|"
+OTHERS = 9  # who are enrolled beside the claimed speaker
+HEADER = """| Recordings | EER | Impostors accepted | Targets accepted | With a ratio | In a set: impostors | Targets |
+|---|--:|--:|--:|--:|--:|--:|"""
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,10 @@ def conditions(sounds: Sounds, rooms: Sequence[Path]) -> Iterator[tuple[str, Cha
 
 
 def row(label: str, model: pv.Model, people: Sequence[Person], change: Change = unchanged) -> str:
-    """Each trial is judged alone, as `Model.compare` does; a test with too little speech counts as not accepted."""
+    """Each trial is judged as `Model.compare` does, and again as `verify` does in a set of ten.
+
+    A test with too little speech counts as not accepted.
+    """
 
     def audio(path: Path) -> tuple[Array, int]:
         return change(read(path), np.random.default_rng(zlib.crc32(path.name.encode()))), RATE
@@ -125,17 +131,21 @@ def row(label: str, model: pv.Model, people: Sequence[Person], change: Change = 
         for path in person.tests:
             with contextlib.suppress(pv.InputError):
                 tests[speaker, path] = model._test(audio(path), reading)
-    judged = []
-    for test, trials in zip(tests.values(), model._trials(voices, list(tests.values()))):
-        judged += [judge.judge(trial, test.traits, [], SRE08, among=1) for trial in trials]
+    judged, in_a_set = [], []
+    for (speaker, _), test, trials in zip(tests, tests.values(), model._trials(voices, list(tests.values()))):
+        for claimed, trial in enumerate(trials):
+            after = ((claimed + step) % len(trials) for step in range(1, len(trials)))
+            others = [trials[other] for other in after if other != speaker][:OTHERS]
+            judged.append(judge.judge(trial, test.traits, [], SRE08, among=1))
+            in_a_set.append(judge.judge(trial, test.traits, others, SRE08, among=1))
     is_target = np.equal.outer([speaker for speaker, _ in tests], range(len(people))).ravel()
-    accepted = np.array([judgement.verdict == "accepted" for judgement in judged])
-    shares = (
-        pv.evaluate([judgement.score for judgement in judged], is_target).eer,
-        accepted[~is_target].mean(),
-        accepted[is_target].sum() / sum(len(person.tests) for person in people),
-        np.mean([judgement.is_llr for judgement in judged]),
-    )
+
+    def accepted(judgements: Sequence[Judgement]) -> tuple[float, float]:
+        mask = np.array([judgement.verdict == "accepted" for judgement in judgements])
+        return mask[~is_target].mean(), mask[is_target].sum() / sum(len(person.tests) for person in people)
+
+    eer = pv.evaluate([judgement.score for judgement in judged], is_target).eer
+    shares = (eer, *accepted(judged), np.mean([judgement.is_llr for judgement in judged]), *accepted(in_a_set))
     return f"| {label} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |"
 
 

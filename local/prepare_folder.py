@@ -19,7 +19,7 @@ from phasevox.pipeline.corpus import (
     preparation_command,
 )
 from phasevox.pipeline.corpus_files import write_corpus
-from phasevox.pipeline.folder import LISTS, Folder, session
+from phasevox.pipeline.folder import ROLES, Folder, session
 
 SEGMENT_SECONDS = 5  # of the pieces that a speaker's only file is cut into
 MIN_SECONDS_TO_CUT = 2
@@ -35,6 +35,14 @@ def cut(clip: Clip) -> list[Clip]:
     return [dataclasses.replace(clip, id=f"{clip.id}-{n:05}", segment=own) for n, own in enumerate(segments, 1)]
 
 
+def enrolling(sessions: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Those that are named for it, or else the first that is not named for testing."""
+    named = {role: [own for own in sessions if own[1:] and words.fullmatch(own[1])] for role, words in ROLES.items()}
+    if 0 < len(named["enroll"]) < len(sessions):
+        return named["enroll"]
+    return [min(sessions, key=named["test"].__contains__)]
+
+
 def split(folder: Folder) -> tuple[list[Clip], list[Clip], bool]:
     """Enrolment, tests, and whether any speaker's may share a recording session."""
     enroll, test, shared = list[Clip](), list[Clip](), False
@@ -42,8 +50,9 @@ def split(folder: Folder) -> tuple[list[Clip], list[Clip], bool]:
         paths = list(own)
         clips, sessions = [folder.clips[path] for path in paths], list(dict.fromkeys(map(session, paths)))
         if len(sessions) > 1:
-            first = [session(path) == sessions[0] for path in paths]
-            how = f"by session ({'/'.join(sessions[0][1:]) or 'the loose files'} enrols)"
+            chosen = enrolling(sessions)
+            first = [session(path) in chosen for path in paths]
+            how = f"by session ({some('/'.join(names[1:]) or 'the loose files' for names in chosen)} enrols)"
         else:
             how, clips = ("by file", clips) if len(clips) > 1 else ("by cutting its one file", cut(clips[0]))
             first, shared = [2 * n < len(clips) for n in range(len(clips))], shared or len(clips) > 1
@@ -77,12 +86,9 @@ def several_each(clips: Sequence[Clip]) -> list[Clip]:
 def read_folders(directory: Path, background_dir: Path | None, channel: int | None, recipe: str) -> Corpus:
     folder = Folder(directory, channel)
     folder.label_devices()
-    lists = [folder.listed(name) for name in LISTS]
+    lists = [folder.listed(name) for name in ROLES]
     enroll, test, shared = split(folder) if lists == [None, None] else split_as_listed(folder, *lists)
-    background: list[Clip] = []
-    if background_dir:
-        (others := Folder(background_dir, channel)).refuse_copies(folder)
-        background = list(others.clips.values())
+    background = list(Folder(background_dir, channel).clips.values()) if background_dir else []
     enroll, background = (
         several_each(enroll) if recipe == "nist08" and not background else enroll,
         several_each(background),

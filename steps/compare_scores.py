@@ -7,9 +7,10 @@ from phasevox.report.verdict import NAMES
 
 with Command("Say whether one score file is really better than another, by a bootstrap over speakers.") as command:
     command.add_json()
+    command.add_columns()
     command.add_argument("--primary", choices=NAMES, default="eer", help="the measure to judge by (default: eer)")
     command.add_path("trials", "lines of `model test target|nontarget`")
     command.add_path("before", "the baseline's scores")
     command.add_path("after", "the new system's scores")
     args = command.parse_args()
-    print(compare_scores(args.trials, args.before, args.after, args.primary, as_json=args.json))
+    print(compare_scores(args.trials, args.before, args.after, args.primary, as_json=args.json, columns=args.columns))

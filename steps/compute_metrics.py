@@ -7,6 +7,7 @@ from phasevox.scoring.metrics import Cost
 
 with Command("Print the EER, minimum DCF and identification error of a score file.") as command:
     command.add_json()
+    command.add_columns()
     command.add_argument("--llr", action="store_true", help="they are log-likelihood ratios: add Cllr and actual DCF")
     command.add_cost()
     command.add_path("trials", "lines of `model test target|nontarget`")
@@ -14,6 +15,11 @@ with Command("Print the EER, minimum DCF and identification error of a score fil
     args = command.parse_args()
     print(
         compute_metrics(
-            args.trials, args.scores, Cost(args.p_target, args.c_miss, args.c_fa), llr=args.llr, as_json=args.json
+            args.trials,
+            args.scores,
+            Cost(args.p_target, args.c_miss, args.c_fa),
+            llr=args.llr,
+            as_json=args.json,
+            columns=args.columns,
         )
     )

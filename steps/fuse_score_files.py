@@ -12,9 +12,16 @@ with Command("Fuse any score files into <dir>/scores: log-likelihood ratios, or 
     command.add_argument(
         "--weight", type=finite, action="append", default=[], help="one for each system, in place of fitting"
     )
+    command.add_columns()
     command.add_path("scores", "lines of `model test score`; the first file's trials are fused", nargs="+")
     command.add_path("dir", "the directory to write")
     args, run = command.parse_step(jobs=False)
     fuse_score_files(
-        args.scores, args.dir, run, dev_trials=args.dev_trials, dev_scores=args.dev_scores, weights=args.weight
+        args.scores,
+        args.dir,
+        run,
+        dev_trials=args.dev_trials,
+        dev_scores=args.dev_scores,
+        weights=args.weight,
+        columns=args.columns,
     )

@@ -16,6 +16,7 @@ with Command("Compute features and voice activity, into a new data directory wit
     command.add_path("--speech", "what find_speech wrote for this data, to spare running that detector again")
     command.add_channel()
     command.add_argument("--skip-unreadable", action="store_true", help="go on without absent or damaged audio")
+    command.add_argument("--fingerprints", action="store_true", help="also list the marks that check_leaks compares")
     command.add_argument(
         "--compress", action="store_true", help="one byte a value, as Kaldi stores features by default"
     )
@@ -33,5 +34,6 @@ with Command("Compute features and voice activity, into a new data directory wit
         channel=args.channel,
         skip_unreadable=args.skip_unreadable,
         compress=args.compress,
+        fingerprints=args.fingerprints,
         speech_dir=args.speech,
     )

@@ -7,9 +7,19 @@ from phasevox.pipeline.vectors import score_vectors
 with Command("Score trials by the cosine or PLDA of i-vectors or x-vectors, such as Kaldi's.") as command:
     command.add_path("--background", "an scp file of vectors whose mean is subtracted first")
     command.add_path("--plda", "the background's utt2spk: train LDA and PLDA on it, and score with those")
+    command.add_columns()
     command.add_path("models", "an scp file with a vector for each model, such as spk_xvector.scp")
     command.add_path("tests", "an scp file with a vector for each test")
     command.add_path("trials", "lines of `model test target|nontarget`; the labels are not used")
     command.add_path("dir", "the directory to write")
     args, run = command.parse_step(jobs=False)
-    score_vectors(args.models, args.tests, args.trials, args.dir, run, background=args.background, plda=args.plda)
+    score_vectors(
+        args.models,
+        args.tests,
+        args.trials,
+        args.dir,
+        run,
+        background=args.background,
+        plda=args.plda,
+        columns=args.columns,
+    )

@@ -9,7 +9,7 @@ from phasevox.pipeline.provenance import shown
 
 ROWS = {
     "systems": "name, feature name, model type, model config, UBM config, the system whose UBM it uses",
-    "features": "feature name, feature config, data set, and its speech detector unless that is the energy rule",
+    "features": "feature name, feature config, data set, whether to fingerprint it, and any speech detector",
     "detectors": "name, data set",
     "development": "the data sets of development trials",
     "conditions": "name",
@@ -31,7 +31,11 @@ def rows(experiment: Experiment, what: str) -> Iterable[Iterable[object]]:
         needed = {(s.feature_name, name): s for s in systems for name in experiment.sets(s)}
         if what == "detectors":
             return dict.fromkeys((s.detector, name) for (_, name), s in needed.items() if s.detector)
-        return [(feature, shown(s.feature_path), name, s.detector or "") for (feature, name), s in needed.items()]
+        marked = experiment.fingerprinted
+        return [
+            (feature, shown(s.feature_path), name, "yes" if marked.get(name) == feature else "no", s.detector or "")
+            for (feature, name), s in needed.items()
+        ]
     if what == "statistics":
         embedders = [system for system in systems if system.embeds]
         return dict.fromkeys(

@@ -50,7 +50,7 @@ describe() {
 
 # make_features: stage 1, the same in both recipes.
 make_features() {
-  local rows feature config set detector
+  local rows feature config set fingerprints detector
   local reading=(--nj "$nj" --cmd "${cmd:?}" ${channel:+--channel "$channel"})
   config=$(describe augmentation)
   if [[ -n $config ]]; then
@@ -66,9 +66,11 @@ make_features() {
     step steps/find_speech.py --vad "$detector" "${reading[@]}" "$work/data/$set" "$work/data/speech/$detector/$set"
   done 3<<<"$rows"
   rows=$(describe features)
-  while IFS=$'\t' read -r -u 3 feature config set detector; do
+  while IFS=$'\t' read -r -u 3 feature config set fingerprints detector; do
+    [[ $fingerprints == yes ]] || fingerprints=''
     step steps/make_feats.py --config "$config" ${detector:+--speech "$work/data/speech/$detector/$set"} \
-      "${reading[@]}" ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} \
+      "${reading[@]}" ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
       "$work/data/$set" "$work/data/$feature/$set"
   done 3<<<"$rows"
+  step steps/check_leaks.py --setup "$setup" "$work"
 }

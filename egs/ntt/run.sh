@@ -25,6 +25,12 @@ train=$(describe training-set) # background speech, or else the enrolment speech
 cohort=$(describe cohort-set)  # empty unless the enrolled speakers cannot be their own cohort
 if [[ -z $lexicon && -f $data/lexicon.txt ]]; then lexicon=$data/lexicon.txt; fi
 
+# speakers_of NAME LISTS: where its models go. Conditions that enrol as the first does share that one's.
+first=${conditions%%$'\n'*}
+speakers_of() {
+  if cmp -s "$data/$2/enroll" "$data/conditions/$first/enroll"; then echo speakers; else echo "speakers_$1"; fi
+}
+
 if stage 1 "features and voice activity"; then
   make_features
 fi
@@ -57,12 +63,12 @@ if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
         ;;
     esac
     source+=(${cohort:+--cohort-data "$data/$feature/$cohort"} "${jobs[@]}")
-    models=$data/conditions/${conditions%%$'\n'*}/enroll # the same in every condition
-    step steps/train_speakers.py "${source[@]}" --models "$models" "$data/$feature/enroll" "$exp/$system/speakers"
-    for set in $development; do
-      step steps/train_speakers.py "${source[@]}" --models "$data/$set/enroll" \
-        "$data/$feature/$set" "$exp/$system/speakers_$set"
-    done
+    while IFS=$'\t' read -r -u 4 name lists enroll _; do
+      speakers=$(speakers_of "$name" "$lists")
+      [[ $speakers != speakers || $name == "$first" ]] || continue
+      step steps/train_speakers.py "${source[@]}" --models "$data/$lists/enroll" \
+        "$data/$feature/$enroll" "$exp/$system/$speakers"
+    done 4<<<"$scored"
   done 3<<<"$systems"
 fi
 
@@ -71,7 +77,7 @@ if stage 4 "scores of the tests"; then
     while IFS=$'\t' read -r -u 4 name lists enroll test; do
       dir=$exp/$system trials=$data/$lists/trials
       if [[ $type =~ ^(gmm|map|hmm)$ ]]; then
-        if [[ $test != test ]]; then speakers=$dir/speakers_$test; else speakers=$dir/speakers; fi
+        speakers=$dir/$(speakers_of "$name" "$lists")
         step steps/score_speakers.py "${jobs[@]}" "$speakers" "$data/$feature/$test" "$trials" "$dir/scores_$name"
       else
         step steps/enroll_jfa.py --models "$data/$lists/enroll" "${jobs[@]}" \

@@ -24,7 +24,11 @@ def main() -> None:
     scripts = {own: {path.stem: path for path in sorted((root / own).glob("*.py"))} for own in SCRIPT_DIRECTORIES}
     steps = {step: path for own in scripts.values() for step, path in own.items()}
     with Command(USAGE, prog="phasevox"):
-        if name in ("-h", "--help") or (name in ("run", "copy", "root") and {"-h", "--help"} & set(arguments[:1])):
+        if name == "run" and {"-h", "--help"} & set(arguments[:1]):
+            from phasevox.pipeline.recipe_options import recipe_command
+
+            print(recipe_command(*RECIPES).format_help().replace("run.sh", "phasevox run"), end="")
+        elif name in ("-h", "--help") or (name in ("copy", "root") and {"-h", "--help"} & set(arguments[:1])):
             print(USAGE, *(f"{own + '/':18}{' '.join(names)}" for own, names in scripts.items() if names), sep="\n")
         elif name == "--version":
             from importlib.metadata import version

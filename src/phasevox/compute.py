@@ -28,6 +28,8 @@ def kernel(loop: Callable[P, R]) -> Callable[P, R]:
     def compiled() -> Callable[P, R]:
         import numba
 
+        if numba.config.DISABLE_JIT:
+            return loop
         function = numba.njit(nogil=True, fastmath=True, error_model="numpy")(loop)
         # The cache goes beside the source or else in the user's home; with neither writable, compile each time.
         with contextlib.suppress(RuntimeError):

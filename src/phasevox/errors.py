@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the place, the cause and, if any, the remedy."""
+
+
+class UnknownFormatError(InputError):
+    """A file of no kind that we read."""
 
 
 def suggestion(word: object, choices: Iterable[object]) -> str:

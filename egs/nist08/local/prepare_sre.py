@@ -6,7 +6,7 @@ from pathlib import Path
 from phasevox.errors import InputError, some, suggestion
 from phasevox.pipeline.corpus import Clip, Corpus, preparation_command
 from phasevox.pipeline.corpus_files import write_corpus
-from phasevox.pipeline.sre.background import read_background
+from phasevox.pipeline.sre.background import person, read_background
 from phasevox.pipeline.sre.evaluation import CONDITIONS, read_condition
 from phasevox.pipeline.sre.release import CORPUS_NAMES, Release
 
@@ -38,7 +38,8 @@ def read_sre(release: Release, skip_absent: bool) -> Corpus:
             raise InputError(f"{release.directory}: {lack}; add them, or leave their trials out with --skip-unreadable")
         notes.append(f"{lack}, and their trials are left out.")
     train, ubm_utterances, train_notes = read_background(release)
-    evaluated = {clip.speaker for clip in enroll.values()}
+    ids = {model for condition in conditions.values() for model in condition.models}
+    evaluated = {person(clip.speaker) for clip in enroll.values() if clip.speaker not in ids}  # by the model key
     if both := evaluated & {clip.speaker for clip in train}:
         train = [clip for clip in train if clip.speaker not in evaluated]
         notes.append(f"{len(both)} speakers of the background are in SRE 2008 too, and are left out of it.")

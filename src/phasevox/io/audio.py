@@ -1,8 +1,7 @@
-"""Decoding audio into mono signals on the 16-bit scale."""
+"""Opening audio. libsndfile reads the plain containers, in any coding that it knows but MP3; FFmpeg reads the rest."""
 
 import io
 import os
-import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -14,46 +13,15 @@ import numpy as np
 import soundfile
 
 from phasevox.compute import Array
-from phasevox.errors import InputError
-from phasevox.io.audio_checks import check_length, check_log, cut_short, has_exact_length, whole
-from phasevox.io.audio_source import NEEDS_FFMPEG, AudioFile, parse_entry
+from phasevox.errors import InputError, UnknownFormatError
+from phasevox.io.audio_source import AudioFile, parse_entry
+from phasevox.io.containers import PLAIN, SPHERE, cut_short, magic, require_whole
 from phasevox.io.pipes import run_pipe
+from phasevox.io.recording import Decoded, Recording, Seekable, check_length
 
-LOSSY = {"MPEG_LAYER_I", "MPEG_LAYER_II", "MPEG_LAYER_III", "VORBIS", "OPUS", "GSM610", "IMA_ADPCM", "MS_ADPCM"}
-UNKNOWN_LENGTH = 2**62  # libsndfile's count for a stream whose header has none is larger still
-
-
-class Recording:
-    """An open audio file, read a stretch at a time."""
-
-    def __init__(self, sound: Any, channel: int | None, *, lossy: bool) -> None:
-        self.sound, self.channel, self.lossy = sound, channel, lossy
-        self.rate: int = sound.samplerate
-        if channel is not None and not 0 < channel <= sound.channels:
-            raise InputError(f"channel {channel} was chosen (--channel), but it has {sound.channels}")
-        check_length(sound.frames, self.rate)
-
-    def __len__(self) -> int:
-        return self.sound.frames
-
-    def __getitem__(self, span: slice) -> Array:
-        start, stop, _ = span.indices(len(self))
-        exact = self.sound.subtype in ("PCM_16", "ULAW", "ALAW")
-        try:
-            if start != self.sound.tell():
-                self.sound.seek(start)
-            samples = self.sound.read(stop - start, "int16" if exact else "float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            cause = f"its header declares {len(self)} samples, but decoding fails before {stop} ({error.error_string})"
-            raise InputError(f"it is damaged or cut short: {cause}") from None
-        if len(samples) < stop - start:
-            raise cut_short(len(self), start + len(samples))
-        if not exact and not np.abs(samples).max(initial=0) <= 2**16:
-            raise InputError("its samples include NaN, infinity or absurdly large values")
-        if not self.channel and samples.shape[1] > 1 and (samples != samples[:, :1]).any():
-            raise InputError(f"it has {samples.shape[1]} channels that differ; choose one with --channel")
-        mono = samples[:, (self.channel or 1) - 1]
-        return mono if exact else mono * np.float32(32768)
+SEEKABLE = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")  # how libsndfile's names of such codings start
+BLOCK = 2**18
+BYTES_HELD = 2**26  # of decoded audio; any more goes to a temporary file
 
 
 @contextmanager
@@ -61,43 +29,44 @@ def open_audio(entry: str, channel: int | None = None) -> Iterator[Recording]:
     """Open a wav.scp entry. `channel` counts from 1, and yields to one that the entry itself chooses."""
     source = parse_entry(entry)
     with ExitStack() as stack:
+        if isinstance(source, str):
+            yield _recording(stack.enter_context(run_pipe(source)), channel, stack)
+            return
         try:
-            if isinstance(source, str):
-                yield _recording(stack.enter_context(run_pipe(source)), channel, stack)
-            elif source.path.suffix.lower() in NEEDS_FFMPEG:
-                file = stack.enter_context(_through_ffmpeg(source.path))
-                yield _recording(file, source.channel or channel, stack, lossy=True)
-            elif source.raw_rate:
-                file, order = stack.enter_context(source.path.open("rb")), "BIG" if source.big_endian else "LITTLE"
-                sound = _open_sound(
-                    file, samplerate=source.raw_rate, channels=1, format="RAW", subtype="PCM_16", endian=order
-                )
-                yield Recording(stack.enter_context(sound), channel, lossy=False)
-            else:
-                yield _recording(stack.enter_context(source.path.open("rb")), source.channel or channel, stack)
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"it is not audio, or is damaged or cut short ({error.error_string})") from None
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-            raise InputError(str(error.strerror)) from None
+            recording = _opened(source, channel, stack)
+        except UnknownFormatError:
+            if not (entry.endswith("|") and shutil.which(entry.split()[0])):
+                raise
+            recording = _recording(stack.enter_context(run_pipe(entry[:-1])), channel, stack)  # it may know more
+        yield recording
 
 
 @contextmanager
 def open_file(path: Path, channel: int | None = None) -> Iterator[Recording]:
     """Open a file that the user named. An error while it is open names it."""
     try:
-        with open_audio(AudioFile(path).entry(), channel) as recording:
-            yield recording
+        with ExitStack() as stack:
+            yield _opened(AudioFile(path), channel, stack)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def duration(entry: str) -> float | None:
-    """In seconds. None if it cannot be read, which make_feats will report along with any others."""
+def rate_and_seconds(entry: str) -> tuple[int, float] | None:
+    """None if it cannot be read, which make_feats will report along with any others."""
     try:
-        with open_audio(entry) as recording:
-            return len(recording) / recording.rate
-    except InputError:
+        if isinstance(source := parse_entry(entry), AudioFile) and source.magic() == b"fLaC":
+            header = soundfile.info(source.path)  # which spares decoding it
+            if 0 < header.frames < 2**62:
+                return header.samplerate, header.duration
+        with open_audio(entry, channel=1) as recording:
+            return recording.rate, len(recording) / recording.rate
+    except (InputError, soundfile.LibsndfileError):
         return None
+
+
+def duration(entry: str) -> float | None:
+    found = rate_and_seconds(entry)
+    return found and found[1]
 
 
 def write_wav(path: Path, samples: Array, rate: int) -> None:
@@ -115,32 +84,91 @@ def is_big_endian(headerless: Sequence[Path]) -> bool:
     return bool(big < little)
 
 
-def _open_sound(file: BinaryIO, **options: Any) -> Any:
-    file.flush()
+def _opened(source: AudioFile, channel: int | None, stack: ExitStack) -> Recording:
+    try:
+        file: BinaryIO = stack.enter_context(source.path.open("rb"))
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(str(error.strerror)) from None
+    if source.raw_rate:
+        layout = {"format": "RAW", "subtype": "PCM_16", "endian": "BIG" if source.big_endian else "LITTLE"}
+        return Seekable(stack.enter_context(_sound(file, samplerate=source.raw_rate, channels=1, **layout)), channel)
+    if source.offset is not None:
+        file = _copied(_archived_wav(file, source.offset), stack)
+    elif not file.seekable():
+        file = _copied(file.read(), stack)
+    return _recording(file, source.channel or channel, stack)
+
+
+def _recording(file: BinaryIO, channel: int | None, stack: ExitStack) -> Recording:
+    if magic(file) == SPHERE:
+        file = _unpacked_sphere(file, stack)
+    has_no_size = require_whole(file)
+    sound = None if has_no_size else _if_plain(file, stack)
+    if sound is not None and sound.subtype.startswith(SEEKABLE):
+        return Seekable(sound, channel)
+
+    store = stack.enter_context(tempfile.SpooledTemporaryFile(BYTES_HELD))
+    if sound is not None:
+        return Decoded(_blocks(sound), sound.samplerate, channel, store, lossy=not sound.subtype.startswith("ALAC"))
+    from phasevox.io.coded_audio import CodedAudio
+
+    with CodedAudio(file, has_no_size=has_no_size) as coded:
+        return Decoded(coded.blocks(), coded.rate, channel, store, lossy=coded.lossy)
+
+
+def _if_plain(file: BinaryIO, stack: ExitStack) -> Any:
+    """The file as libsndfile opens it, if it is one of those that it should read."""
+    try:
+        sound = stack.enter_context(_sound(file)) if magic(file) in PLAIN else None
+    except soundfile.LibsndfileError:
+        return None
+    return None if sound is None or sound.subtype.startswith("MPEG") else sound
+
+
+def _sound(file: BinaryIO, **options: Any) -> Any:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     return soundfile.SoundFile(os.dup(file.fileno()), **options)  # a descriptor keeps Python out of the reads
 
 
-def _through_ffmpeg(path: Path) -> BinaryIO:
-    if not shutil.which("ffmpeg"):
-        raise InputError(f"{path.suffix} audio needs the ffmpeg program; install it, or convert the file to WAV")
-    return run_pipe(shlex.join(["ffmpeg", "-v", "error", "-xerror", "-i", str(path.absolute()), "-f", "wav", "-"]))
+def _blocks(sound: Any) -> Iterator[Array]:
+    sound.seekable = lambda: False  # or soundfile would seek after every read, which these codings cannot
+    try:
+        while len(block := sound.read(BLOCK, "float32", always_2d=True)):
+            yield block.T
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"it is damaged ({error.error_string})") from None
 
 
-def _recording(file: BinaryIO, channel: int | None, stack: ExitStack, *, lossy: bool = False) -> Recording:
-    sound = stack.enter_context(_open_sound(whole(file, stack)))
-    check_log(sound)
-    if sound.subtype not in LOSSY and sound.frames < UNKNOWN_LENGTH:
-        return Recording(sound, channel, lossy=lossy)
-    # These cannot seek to an exact sample, so decode them once from start to end.
+def _copied(content: bytes, stack: ExitStack) -> BinaryIO:
     copy = stack.enter_context(tempfile.TemporaryFile())
-    sound.seekable = lambda: False  # or soundfile would seek after every read
-    with _open_sound(
-        copy, mode="w", samplerate=sound.samplerate, channels=sound.channels, format="W64", subtype="FLOAT"
-    ) as decoded:
-        while len(block := sound.read(2**18, "float32")):
-            decoded.write(block)
-            check_length(decoded.frames, decoded.samplerate)
-        if decoded.frames < sound.frames < UNKNOWN_LENGTH and has_exact_length(sound, file):
-            raise cut_short(sound.frames, decoded.frames)
-    return Recording(stack.enter_context(_open_sound(copy)), channel, lossy=sound.subtype in LOSSY)
+    copy.write(content)
+    copy.flush()
+    return copy
+
+
+def _archived_wav(file: BinaryIO, offset: int) -> bytes:
+    """As Kaldi's wav-copy writes them."""
+    header = os.pread(file.fileno(), 8, offset)
+    if not header.startswith(b"RIFF"):
+        raise InputError(f"no WAV starts at byte {offset}; if the archive was made again, so must this list be")
+    size = min(8 + int.from_bytes(header[4:], "little"), os.fstat(file.fileno()).st_size - offset)
+    return os.pread(file.fileno(), size, offset)
+
+
+def _unpacked_sphere(file: BinaryIO, stack: ExitStack) -> BinaryIO:
+    import desphere
+
+    try:
+        header = desphere.SphereHeader.parse(os.pread(file.fileno(), 2**16, 0))
+        check_length(header.sample_count, header.sample_rate)
+        if "embedded" not in header.sample_coding:
+            if (found := os.fstat(file.fileno()).st_size - header.header_size) < header.expected_data_bytes:
+                raise cut_short(header.expected_data_bytes, found, "bytes of audio")
+            return file
+        file.seek(0)
+        wav = desphere.transcode_bytes(file.read())
+    except desphere.DesphereError as error:
+        raise InputError(f"its SPHERE data cannot be decoded ({error}); convert it to WAV with sph2pipe") from None
+    if (found := soundfile.info(io.BytesIO(wav)).frames) < header.sample_count:
+        raise cut_short(header.sample_count, found, "samples")
+    return _copied(wav, stack)

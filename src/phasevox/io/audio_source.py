@@ -1,4 +1,4 @@
-"""What a wav.scp entry names: a file, one channel of a file, or a command's output.
+"""What a wav.scp entry names: a file, one channel of it, a place in an archive, or a command's output.
 
 The usual flac, sph2pipe, sox and ffmpeg commands are recognised as the files that they read, so that
 Kaldi can use our lists and we can use Kaldi's, with none of those programs installed.
@@ -11,10 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasevox.errors import InputError
+from phasevox.io.containers import SPHERE, is_16_bit_wav
 
-NEEDS_FFMPEG = {".m4a", ".mp4", ".aac", ".wma", ".amr", ".3gp", ".webm"}
-READ_DIRECTLY = {".wav", ".flac", ".sph", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf"}
-AUDIO_SUFFIXES = READ_DIRECTLY | NEEDS_FFMPEG
+AUDIO_SUFFIXES = {
+    *(".wav", ".w64", ".rf64", ".bwf", ".sph", ".aif", ".aiff", ".aifc", ".au", ".caf", ".flac", ".wv", ".ape"),
+    *(".mp3", ".mp2", ".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac", ".wma", ".amr", ".awb", ".gsm", ".ac3"),
+    *(".mp4", ".mov", ".3gp", ".3ga", ".webm", ".weba", ".mka", ".mkv", ".avi"),
+}
 
 # Only quoting may be special: anything that a shell would expand or chain has to be run by one.
 PLAIN_WORDS = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\.|[^'"\\$`|&;<>(){}*?\[~#])*+""")
@@ -25,8 +28,10 @@ COMMANDS = [  # matched against the words, joined by NUL
         rf"flac(?= [^\0])(?: (?:-[cds]+|--stdout|--decode|--silent|--totally-silent))+ {WORD}",
         rf"sph2pipe(?: (?:-f (?:wav|rif)|-p|-c (?P<channel>[12])))+ {WORD}",
         rf"sox (?:-t raw -r (?P<rate>[0-9]{{1,6}}) -e signed -b 16 -c 1 -(?P<order>[LB]) )?{WORD}"
-        r" -t wav -b 16 -(?: remix (?P<channel>[1-9][0-9]?))?",
-        rf"ffmpeg -v error -i {WORD}(?: -af pan=mono\|c0=c(?P<index>[0-9]{{1,2}}))? -f wav -",
+        r"(?=.* -t wav)(?: (?:-t wav(?:pcm)?|-b 16|-e signed(?:-integer)?))+ -(?: remix (?P<channel>[1-9][0-9]?))?",
+        rf"ffmpeg(?: (?:-(?:v|loglevel) \w+|-nostdin|-hide_banner|-y))* -i {WORD}"
+        r"(?: -af pan=mono\|c0=c(?P<index>[0-9]{1,2}))?"
+        r"(?=.* -f wav)(?: (?:-f wav|-(?:acodec|c:a) pcm_s16le|-vn))+ (?:-|pipe:1?)",
     )
 ]
 
@@ -37,33 +42,45 @@ class AudioFile:
     channel: int | None = None  # from 1
     raw_rate: int | None = None  # given for headerless 16-bit PCM
     big_endian: bool = False
+    offset: int | None = None  # of a WAV within a Kaldi archive
+
+    def magic(self) -> bytes:
+        return self._head()[:4]
 
     def entry(self) -> str:
-        """A wav.scp entry that Kaldi can read too. The file's name is always quoted."""
-        path, suffix = str(self.path.absolute()), self.path.suffix.lower()
+        """A wav.scp entry that Kaldi can read too, by what the file holds. Its name is always quoted."""
+        path, channel, head = str(self.path.absolute()), str(self.channel), self._head()
         if re.search(r"[\r\n\ud800-\udfff]", path):
             raise InputError(f"{path!a}: a Kaldi list cannot hold a line break or bytes that are not UTF-8; rename it")
-        channel = str(self.channel)
-        if suffix == ".wav" and not self.channel and not self.raw_rate:
+        if self.offset is not None:
+            return f"{path}:{self.offset}"
+        if self.raw_rate:
+            raw = f"-t raw -r {self.raw_rate} -e signed -b 16 -c 1 -{'LB'[self.big_endian]}"
+            words = ["sox", *raw.split(), path, "-t", "wav", "-b", "16", "-"]
+        elif path.lower().endswith(".wav") and not self.channel and (is_16_bit_wav(head) or not head):
             return path
-        if suffix == ".flac" and not self.channel:
+        elif head.startswith(b"fLaC") and not self.channel:
             words = ["flac", "-c", "-d", "-s", path]
-        elif suffix == ".sph" and (self.channel or 0) <= 2:
+        elif head.startswith(SPHERE) and (self.channel or 0) <= 2:
             words = ["sph2pipe", "-f", "wav", "-p", *(["-c", channel] if self.channel else []), path]
-        elif suffix in NEEDS_FFMPEG:
+        else:
             pan = ["-af", f"pan=mono|c0=c{self.channel - 1}"] if self.channel else []
             words = ["ffmpeg", "-v", "error", "-i", path, *pan, "-f", "wav", "-"]
-        else:
-            raw = f"-t raw -r {self.raw_rate} -e signed -b 16 -c 1 -{'LB'[self.big_endian]}" if self.raw_rate else ""
-            remix = ["remix", channel] if self.channel else []
-            words = ["sox", *raw.split(), path, "-t", "wav", "-b", "16", "-", *remix]
         return f"{shlex.join(words)} |"
+
+    def _head(self) -> bytes:
+        """Empty if the file is not there, or not yet."""
+        with contextlib.suppress(OSError, ValueError), self.path.open("rb", buffering=0) as file:
+            return file.read(1024)
+        return b""
 
 
 def parse_entry(entry: str) -> AudioFile | str:
     """The file that an entry reads or, if it is not one that we recognise, its shell command."""
     if not entry.endswith("|"):
-        return AudioFile(Path(entry))
+        path, _, offset = entry.rpartition(":")
+        is_archived = path and re.fullmatch("[0-9]{1,18}", offset)
+        return AudioFile(Path(path), offset=int(offset)) if is_archived else AudioFile(Path(entry))
     command = entry[:-1].strip()
     if command and PLAIN_WORDS.fullmatch(command):
         program, *arguments = _words(command)

@@ -1,6 +1,7 @@
 """Kaldi data directories."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,7 @@ FORMS = {
     "spk2gender": "speaker gender",
     "cmvn.scp": "speaker location...",
 }
+OTHER_FORMS = {"utt": "utterance [values...]", "spk": "speaker [values...]", "reco": "recording [values...]"}
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 UNUSABLE = "unusable"  # `utterance cause`: what an earlier step had to leave out
 
@@ -36,7 +38,14 @@ Lists = Mapping[str, Mapping[str, str]]
 
 
 def keyed_by(name: str) -> str:
-    return FORMS[name].split()[0]
+    return (FORMS.get(name) or OTHER_FORMS[name.partition("2")[0]]).split()[0]
+
+
+def other_lists(path: Path) -> dict[str, Table]:
+    """Such as spk2age. We only carry them, so they need not agree with the rest."""
+    names = (file.name for file in sorted(path.glob("*2*")) if file.is_file() and file.name not in FORMS)
+    matches = filter(None, (re.fullmatch(rf"({'|'.join(OTHER_FORMS)})2\w+", name) for name in names))
+    return {match[0]: Table(path / match[0], OTHER_FORMS[match[1]], repeats=True) for match in matches}
 
 
 def read_lists(path: Path) -> dict[str, Table]:

@@ -1,11 +1,12 @@
-"""Trial lists (`model test target|nontarget`) and score files (`model test score`).
+"""Trial lists and score files. We write `model test target|nontarget` and `model test score`, and read any layout.
 
 They can run to millions of lines, so they are read a few megabytes at a time into arrays.
 """
 
 import itertools
+import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -13,49 +14,36 @@ import numpy as np
 
 from phasevox.compute import Array, blocks
 from phasevox.errors import InputError, some
+from phasevox.io.columns import EMPTY, LABELS, Columns, Layout, Value, find_layout
 from phasevox.io.text import MAX_LINE, open_text, too_long
 from phasevox.scoring.trials import Pairs, Trials
 
-LABELS = {b"target": 1.0, b"nontarget": 0.0, b"non-target": 0.0}
+OUR_SCORES = ("model,test,score",)
 CHUNK = 2**20
+COMPLAINTS = {
+    "label": "is neither `target` nor `nontarget`, nor another word for them such as 1 or 0",
+    "score": "is not a finite number such as -1.25",
+}
 
 
-def read_trials(path: Path) -> Trials:
-    """Columns after the third, as in Kaldi's SRE lists, are ignored."""
-
-    def labels(words: list[bytes]) -> Array:
-        known = {word: LABELS.get(word.lower(), np.nan) for word in set(words)}
-        return np.fromiter(map(known.__getitem__, words), float, len(words))
-
-    pairs, values = _read_pairs(path, "target|nontarget", labels, "is neither `target` nor `nontarget`", extra=True)
+def read_trials(path: Path, columns: Columns = ()) -> Trials:
+    pairs, values = _read_pairs(path, "label", columns)
     return Trials(pairs.models, pairs.tests, pairs.model, pairs.test, values == 1)
 
 
-def read_scores(path: Path) -> tuple[Pairs, Array]:
-    def number(word: bytes) -> float:
-        try:
-            return float(word)
-        except ValueError:
-            return np.nan
-
-    def numbers(words: list[bytes]) -> Array:
-        try:
-            return np.fromiter(map(float, words), float, len(words))
-        except ValueError:
-            return np.array([number(word) for word in words])
-
-    return _read_pairs(path, "score", numbers, "is not a finite number such as -1.25", extra=False)
+def read_scores(path: Path, columns: Columns = ()) -> tuple[Pairs, Array]:
+    return _read_pairs(path, "score", columns)
 
 
-def scores_of(trials: Pairs, trials_path: Path, path: Path) -> Array:
+def scores_of(trials: Pairs, trials_path: Path, path: Path, columns: Columns = ()) -> Array:
     """The score of every trial, joined by key. Scores of other pairs may be there too."""
-    pairs, scores = read_scores(path)
+    pairs, scores = read_scores(path, columns)
     at = pairs.find(trials)
     if len(missing := np.flatnonzero(at < 0)):
         first = trials.name(missing[0])
         raise InputError(
             f"{path}: has no score for {len(missing)} of the {len(trials)} trials, such as `{first}` "
-            f"({trials_path}:{line_of(trials_path, first)})"
+            f"({place_of(trials_path, first)})"
         )
     return scores[at]
 
@@ -66,13 +54,15 @@ def require_known(
     names, codes = (pairs.models, pairs.model) if side == "model" else (pairs.tests, pairs.test)
     if missing := [name for name in names if name not in known]:
         first = pairs.name(int(np.argmax(codes == names.index(missing[0]))))
-        raise InputError(f"{path}:{line_of(path, first)}: {side} {some(missing)} not found in {where}")
+        raise InputError(f"{place_of(path, first)}: {side} {some(missing)} not found in {where}")
 
 
-def line_of(path: Path, pair: str) -> int:
+def place_of(path: Path, pair: str) -> str:
     """Where a pair is in a list; for messages, so that line numbers need not be kept."""
+    model, test = (re.escape(name).replace("_", "[_ ]") for name in pair.split(" ", 1))
+    pattern = re.compile(rf'(?<![^\s,;"]){model}[\s,;"]+{test}(?![^\s,;"])')
     with open_text(path) as file:
-        return next(number for number, line in enumerate(file, 1) if line.encode().split()[:2] == pair.encode().split())
+        return next((f"{path}:{number}" for number, line in enumerate(file, 1) if pattern.search(line)), str(path))
 
 
 def _write_pairs(path: Path, pairs: Pairs, values: Array, layout: str) -> None:
@@ -92,15 +82,16 @@ def write_scores(path: Path, pairs: Pairs, scores: Array) -> None:
     _write_pairs(path, pairs, scores, "%.7g")
 
 
-def _read_pairs(
-    path: Path, third: str, convert: Callable[[list[bytes]], Array], complaint: str, *, extra: bool
-) -> tuple[Pairs, Array]:
+def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Array]:
+    texts, ahead = itertools.tee(_texts(path))
+    layout = find_layout(path, ahead, value, columns)
+    del ahead  # or every chunk would be kept for it
     indexes: list[dict[bytes, int]] = [defaultdict(itertools.count().__next__) for _ in range(2)]
     chunks, bad_word = [], None
-    for lines, (*keys, words) in _columns(path, f"model test {third}", extra):
-        values = convert(words)
+    for lines, (*keys, words) in _columns(path, texts, layout, value):
+        values = _labels(words) if value == "label" else _numbers(words, layout)
         if bad_word is None and not np.isfinite(values).all():
-            bad_word = words[int(np.isfinite(values).argmin())].decode()[:60]
+            bad_word = words[int(np.isfinite(values).argmin())].decode().replace(EMPTY, "")[:60]
         codes = [np.fromiter(map(index.__getitem__, own), np.int32, len(own)) for index, own in zip(indexes, keys)]
         chunks.append((lines, values, *codes))
     if not indexes[0]:
@@ -109,9 +100,15 @@ def _read_pairs(
     del chunks
     if bad_word is not None:
         bad = lines[~np.isfinite(values)]
-        raise InputError(f"{path}:{bad[0]}: '{bad_word}' {complaint} ({len(bad)} of {len(lines)} lines are affected)")
+        raise InputError(
+            f"{path}:{bad[0]}: '{bad_word}' {COMPLAINTS[value]} ({len(bad)} of {len(lines)} lines are affected)"
+        )
+    for index, side in zip(indexes, (model, test)):
+        if EMPTY.encode() in index:
+            raise InputError(f"{path}:{lines[np.argmax(side == index[EMPTY.encode()])]}: an id is missing")
 
-    (models, model), (tests, test) = _sorted_names(indexes[0], model), _sorted_names(indexes[1], test)
+    models, model = _sorted_names(_names(indexes[0], has_sides=False), model)
+    tests, test = _sorted_names(_names(indexes[1], has_sides=layout.places.side is not None), test)
     order = np.argsort(model.astype(np.int64) * len(tests) + test)
     pairs = Pairs(models, tests, model[order], test[order])
     if len(repeated := np.flatnonzero((np.diff(pairs.model) == 0) & (np.diff(pairs.test) == 0))):
@@ -123,29 +120,77 @@ def _read_pairs(
     return pairs, values[order]
 
 
-def _sorted_names(index: dict[bytes, int], codes: Array) -> tuple[list[str], Array]:
-    names = sorted(index)
-    return [name.decode() for name in names], np.argsort([index[name] for name in names]).astype(np.int32)[codes]
+def _labels(words: list[bytes]) -> Array:
+    known = {word: LABELS.get(word.decode().strip('"').lower(), np.nan) for word in set(words)}
+    return np.fromiter(map(known.__getitem__, words), float, len(words))
 
 
-def _columns(path: Path, form: str, extra: bool) -> Iterator[tuple[Array, list[list[bytes]]]]:
-    """The line numbers and first three columns of each chunk's lines, without a Python loop over them."""
-    next_line = 1
+def _numbers(words: list[bytes], layout: Layout) -> Array:
+    def number(word: bytes) -> float:
+        try:
+            return float(word)
+        except ValueError:
+            return np.nan
+
+    if layout.has_decimal_comma:
+        words = [word.replace(b",", b".") for word in words]
+    try:
+        return np.fromiter(map(float, words), float, len(words))
+    except ValueError:
+        return np.array([number(word) for word in words])
+
+
+def _names(words: Iterable[bytes], *, has_sides: bool) -> list[str]:
+    """A test is `segment-side` only in a list that tries both sides of some segment."""
+    names = [word.decode() for word in words]
+    segments = [name.rpartition("-")[0] for name in names] if has_sides else names
+    names = segments if len(set(segments)) == len(names) else names
+    return [name[1:-1] for name in names] if all(re.fullmatch('".+"', name) for name in names) else names
+
+
+def _sorted_names(names: list[str], codes: Array) -> tuple[list[str], Array]:
+    order = sorted(range(len(names)), key=names.__getitem__)
+    return [names[number] for number in order], np.argsort(order).astype(np.int32)[codes]
+
+
+def _texts(path: Path) -> Iterator[str]:
+    """The file in chunks of whole lines."""
+    lines = 0
     with open_text(path) as file:
         while text := file.read(CHUNK):
             rest = file.readline(MAX_LINE)
             if len(rest) == MAX_LINE:
-                raise too_long(path, next_line + text.count("\n"))
-            data = f"\n{text}{rest}\n".encode()
-            octets = np.frombuffer(data, np.uint8)
-            space = (octets == 32) | (octets - 9 < 5)  # what bytes.split() splits at
-            first_word = np.searchsorted(np.flatnonzero(space[:-1] > space[1:]), np.flatnonzero(octets == 10))
-            fields = np.diff(first_word)
-            if len(wrong := np.flatnonzero((fields > 0) & (fields < 3 if extra else fields != 3))):
-                found = data.split(b"\n")[wrong[0] + 1].decode().strip()[:200]
-                raise InputError(f"{path}:{next_line + wrong[0]}: expected `{form}`, but found `{found}`")
-            rows, words = np.flatnonzero(fields), data.split()
-            if len(words) > 3 * len(rows):
-                words = np.array(words, object)[first_word[rows, None] + np.arange(3)].ravel().tolist()
-            yield (next_line + rows).astype(np.int32), [words[column::3] for column in range(3)]
-            next_line += len(fields) - 1
+                raise too_long(path, lines + text.count("\n") + 1)
+            yield (text := text + rest)
+            lines += text.count("\n")
+
+
+def _columns(
+    path: Path, texts: Iterable[str], layout: Layout, value: Value
+) -> Iterator[tuple[Array, list[list[bytes]]]]:
+    """Each chunk's line numbers, models, tests and values, without a Python loop over its lines."""
+    places = [place for place in layout.places if place is not None]
+    has_free_tail = value == "label" and layout.places.value == max(places)  # as in Kaldi's SRE lists
+    next_line = 1 + layout.lines_above
+    for number, text in enumerate(texts):
+        if not number:
+            text = "".join(text.split("\n", layout.lines_above)[layout.lines_above :])
+        data = f"\n{layout.words(text)}\n".encode()
+        octets = np.frombuffer(data, np.uint8)
+        space = (octets == 32) | (octets - 9 < 5)  # what bytes.split() splits at
+        first_word = np.searchsorted(np.flatnonzero(space[:-1] > space[1:]), np.flatnonzero(octets == 10))
+        fields = np.diff(first_word)
+        is_wrong = (fields <= max(places)) | ((fields > layout.width) & (not has_free_tail))
+        if len(wrong := np.flatnonzero((fields > 0) & is_wrong)):
+            form = layout.form("target|nontarget" if value == "label" else value)
+            found = text.split("\n")[wrong[0]].strip()[:200]
+            raise InputError(f"{path}:{next_line + wrong[0]}: expected `{form}`, but found `{found}`")
+        rows, words = np.flatnonzero(fields), data.split()
+        if (fields[rows] == layout.width).all():
+            models, tests, values, *sides = (words[place :: layout.width] for place in places)
+        else:
+            models, tests, values, *sides = np.array(words, object)[first_word[rows] + np.c_[places]].tolist()
+        if sides:
+            tests = [b"%s-%s" % (test, side.lower()) for test, side in zip(tests, sides[0])]
+        yield (next_line + rows).astype(np.int32), [models, tests, values]
+        next_line += len(fields) - 1

@@ -34,8 +34,12 @@ class Plda:
         if not 1 < len(units) < sum(map(len, units)):
             raise InputError("PLDA needs two or more speakers, some with several vectors")
         centre, within, between = _covariances(units)
+        differences = sum(len(own) - 1 for own in units)
+        # With too few, LDA would pick the directions in which no speaker happened to vary.
+        unseen = max(1 - differences / (2 * len(centre)), 0)
+        within = (1 - unseen) * within + unseen * np.trace(within) / len(centre) * np.eye(len(centre))
         if len(speakers) <= dimension:
-            are_filled = sum(len(own) - 1 for own in units) >= RECORDINGS_PER_DIMENSION * len(centre)
+            are_filled = differences >= RECORDINGS_PER_DIMENSION * len(centre)
             dimension = len(centre) if are_filled else len(speakers) - 1
         lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, :dimension]
         mean, within, between = two_covariances([unit_rows((own - centre) @ lda) for own in units])

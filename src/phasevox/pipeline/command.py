@@ -58,6 +58,13 @@ def finite(text: str) -> float:
     return number
 
 
+def columns(text: str) -> str:
+    names = text.split(",")
+    if not names.count("model") == names.count("test") == max(names.count("label"), names.count("score")) == 1:
+        raise argparse.ArgumentTypeError(f"expected model, test and label or score, with commas between, not '{text}'")
+    return text
+
+
 class Command(argparse.ArgumentParser):
     """A script's options. Inside `with`, an error that the user can mend ends it with a plain message."""
 
@@ -77,6 +84,16 @@ class Command(argparse.ArgumentParser):
 
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON, for other programs")
+
+    def add_columns(self) -> None:
+        self.add_argument(
+            "--columns",
+            type=columns,
+            action="append",
+            default=[],
+            metavar="NAMES",
+            help="of a list that could be read two ways, as label,model,test or model,test,_,score; may be repeated",
+        )
 
     def add_cost(self) -> None:
         """The operating point; the defaults are those of NIST SRE 2008."""

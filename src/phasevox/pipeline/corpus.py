@@ -1,7 +1,7 @@
 """A corpus, as a preparation script describes it."""
 
 import argparse
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.installation import RECIPES
+from phasevox.io.audio_source import AUDIO_SUFFIXES
 from phasevox.io.trials import require_known
 from phasevox.pipeline.command import Command, positive
-from phasevox.scoring.trials import Trials
+from phasevox.scoring.trials import Pairs, Trials
 
 MAX_PER_SPEAKER = 200
 ONE_SESSION = (
@@ -47,6 +48,18 @@ class Condition:
     @property
     def utterances(self) -> set[str]:
         return {*self.trials.tests, *(key for own in self.models.values() for key in own)}
+
+    def tried(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Those pairs of an enrolment utterance and a test that meet in some trial."""
+        trials, models_of = self.trials, dict[str, list[int]]()
+        for number, model in enumerate(trials.models):
+            for key in self.models[model]:
+                models_of.setdefault(key, []).append(number)
+        tests = {name: number for number, name in enumerate(trials.tests)}
+        met = [(pair, model) for pair in pairs if pair[1] in tests for model in models_of.get(pair[0], ())]
+        codes = np.array([(model, tests[pair[1]]) for pair, model in met], int).reshape(-1, 2).T
+        places = trials.find(Pairs(trials.models, trials.tests, *codes)).tolist()
+        return sorted({pair for (pair, _), place in zip(met, places) if place >= 0})
 
 
 @dataclass
@@ -86,9 +99,21 @@ def listed_trials(
     """The user's own trials. A model is a speaker or, as in VoxCeleb's lists, one utterance."""
     speakers = {speaker: [clip.id for clip in own] for speaker, own in by_speaker(enroll).items()}
     models = {clip.id: [clip.id] for clip in enroll} | speakers
+    trials = trials.renamed(_known_as(trials.models, models), _known_as(trials.tests, {clip.id for clip in test}))
     require_known(trials, path, "model", models, enroll_from)
     require_known(trials, path, "test", {clip.id for clip in test}, test_from)
     return Condition({name: models[name] for name in trials.models}, trials)
+
+
+def _known_as(names: list[str], known: Container[str]) -> list[str]:
+    """Lists often name a file, as id1/video/1.wav, where a data directory has id1-video-1."""
+
+    def spelling(name: str) -> str:
+        stem = name.rpartition(".")[0] if Path(name).suffix.lower() in AUDIO_SUFFIXES else name
+        return next((own for own in (name, stem, stem.replace("/", "-"), Path(stem).name) if own in known), name)
+
+    spelt = [name if name in known else spelling(name) for name in names]
+    return spelt if len(set(spelt)) == len(names) else names
 
 
 def grouped(clips: Iterable[Clip], key: Callable[[Clip], str]) -> dict[str, list[Clip]]:
@@ -116,10 +141,12 @@ def preparation_command(description: str, *, corpus_dir: str | None) -> Command:
         metavar="N",
         help="background recordings to keep of each speaker (default: %(default)s)",
     )
+    command.add_argument("--sample-rate", type=positive, metavar="HZ", help="refuse a corpus that is all below this")
     command.add_argument("--dev-share", type=float, default=0, help="the share of background speakers to calibrate on")
     named = command.add_mutually_exclusive_group().add_argument
     named("--dev-speakers", type=Path, metavar="PATH", help="or name them, one a line")
     named("--dev-trials", type=Path, metavar="PATH", help="or give trials among the background's ids")
+    command.add_columns()
     command.add_path("data", "the directory to write")
     return command
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.errors import InputError, some
-from phasevox.io.audio import duration
+from phasevox.io.audio import duration, rate_and_seconds
 from phasevox.io.audio_source import parse_entry
 from phasevox.io.datadir import format_lists
 from phasevox.io.text import format_table, write_files
@@ -34,6 +34,7 @@ from phasevox.scoring.trials import Trials
 
 CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
 DEV = "dev"
+RATES_SAMPLED = 10
 
 Files = dict[str, str | Trials]  # by name; trials are formatted only as they are written
 
@@ -47,7 +48,9 @@ def write_corpus(
 ) -> None:
     """args : as `preparation_command` parsed them."""
     corpus = _without_empty_conditions(corpus)
+    _refuse_own_tests(corpus)
     _refuse_leaks(corpus)
+    _require_rate([*corpus.enroll, *corpus.test], args.sample_rate or 0)
     corpus, development = set_aside(corpus, args)
     files, info = _render(_capped(corpus, args.max_per_speaker), development)
     inputs = {"the corpus": digest({name: _identity(own) for name, own in files.items()})}
@@ -166,7 +169,35 @@ def _overlapping(clips: Iterable[Clip], others: Iterable[Clip]) -> set[str]:
     return {clip.id for clip in clips if overlaps(clip)}
 
 
+def _require_rate(clips: Sequence[Clip], wanted: int) -> None:
+    """Of a few, spread over the corpus. Single files that fall short are for make_feats to name."""
+    rates = []
+    for clip in clips[:: len(clips) // RATES_SAMPLED + 1] if wanted else ():
+        if found := rate_and_seconds(clip.audio):
+            if found[0] >= wanted:
+                return
+            rates.append(found[0])
+    if rates:
+        recipe = "the nist08 recipe, which is made for telephone speech, or " if wanted > 8000 <= min(rates) else ""
+        raise InputError(
+            f"the audio is at {min(rates)} Hz, and this setup is for {wanted} Hz or more; "
+            f"use {recipe}feature configs with `sample_rate: {min(rates)}`"
+        )
+
+
+def _refuse_own_tests(corpus: Corpus) -> None:
+    tests = {clip.id: (clip.audio, clip.segment) for clip in corpus.test}
+    both = [(clip.id, clip.id) for clip in corpus.enroll if tests.get(clip.id) == (clip.audio, clip.segment)]
+    for condition in corpus.conditions.values() if both else ():
+        if tried := [test for _, test in condition.tried(both)]:
+            raise InputError(
+                f"the test {some(tried)} is part of the model that it is tried against, which would flatter the "
+                "result; enrol on other utterances, in a data directory of their own, or name utterances as the models"
+            )
+
+
 def _refuse_leaks(corpus: Corpus) -> None:
+    """Those that names and paths show. check_leaks compares the samples, once they have been read."""
     used = set().union(*(own.utterances for own in corpus.conditions.values()))
     tested = set().union(*(own.trials.tests for own in corpus.conditions.values()))
     background = [*corpus.train, *corpus.dev]

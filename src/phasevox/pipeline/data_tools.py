@@ -1,10 +1,13 @@
 """Checking, mending, subsetting and combining data directories. Each writes a new directory."""
 
+import codecs
 import itertools
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from phasevox.errors import InputError, some
+from phasevox.io.audio_source import files_read
 from phasevox.io.datadir import (
     FORMS,
     GENDERS,
@@ -14,11 +17,13 @@ from phasevox.io.datadir import (
     format_lists,
     keyed_by,
     keys_in_use,
+    other_lists,
     read_unusable,
 )
 from phasevox.io.text import Table, format_table, read_keys, write_files
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.feature_data import FEATURE_CONFIG
+from phasevox.pipeline.kaldi_data import anchor
 from phasevox.pipeline.provenance import Output, digest, require_finished, stamp
 
 WHOLE_FILES = (FEATURE_CONFIG, "frame_shift")  # true of every utterance alike
@@ -28,12 +33,30 @@ def validate_data(path: Path) -> str:
     """Check a directory for our steps; mention what Kaldi's stricter validator would also refuse."""
     require_finished(path)
     data = DataDir(path)
-    untidy = [name for name, table in data.lists.items() if table.path.read_bytes() != format_table(table).encode()]
+    untidy = [name for name, table in data.lists.items() if not _is_tidy(table)]
     for name in untidy if "spk2utt" in data.lists else [*untidy, "spk2utt"]:
         say(f"for Kaldi, {path / name} must exist, sorted and with plain line ends; `phasevox fix_data` does that")
     if any(earlier > later for earlier, later in itertools.pairwise(data.utt2spk.values())):
         say("for Kaldi, utterances must sort as their speakers do; start each id with its speaker's and `-`")
-    return f"{path}: {len(data.utt2spk)} utterances of {len(data.spk2utt)} speakers, whose lists agree"
+    summary = f"{path}: {len(data.utt2spk)} utterances of {len(data.spk2utt)} speakers, whose lists agree"
+    files = (file for entry in data.lists.get("wav.scp", {}).values() for file in files_read(entry))
+    if absent := [file for file in files if not os.path.exists(file)]:  # noqa: PTH110 (never raises)
+        summary += f"; but {len(absent)} audio files are not found from this directory: {some(absent, 3)}"
+    return summary
+
+
+def _is_tidy(table: Table) -> bool:
+    """As Kaldi wants it: sorted, with no blank line. It does not mind tabs, or spaces at a line's end."""
+    content = table.path.read_bytes()
+    is_sorted = [table.lines[key] for key in table] == list(range(1, content.count(b"\n") + 1))
+    return is_sorted and b"\r" not in content and not content.startswith(codecs.BOM_UTF8)
+
+
+def _portable(path: Path, lists: Mapping[str, Table]) -> dict[str, Table]:
+    """With the directory's other lists, and with audio paths that will hold wherever the copy is."""
+    if "wav.scp" in lists:
+        anchor(lists["wav.scp"])
+    return {**lists, **other_lists(path)}
 
 
 def fix_data(path: Path, out_dir: Path, run: Run) -> None:
@@ -53,7 +76,7 @@ def fix_data(path: Path, out_dir: Path, run: Run) -> None:
         say(f"{len(utterances)} utterances are left out, for want of a line in {name}: {' '.join(utterances)}")
     if "spk2gender" in lists:
         lists["spk2gender"].update({key: GENDERS.get(own.lower(), own) for key, own in lists["spk2gender"].items()})
-    _write("fix_data", [path], lists, kept, read_unusable(path), out_dir, run)
+    _write("fix_data", [path], _portable(path, lists), kept, read_unusable(path), out_dir, run)
 
 
 def _first_lacking(lists: Lists, utterance: str) -> str | None:
@@ -85,14 +108,15 @@ def subset_data(
     kept = {utterance for speaker in wanted for utterance in data.spk2utt[speaker]}
     if utterances:
         kept &= listed(utterances, [*data.utt2spk, *data.unusable])
-    _write("subset_data", [path], data.lists, kept, data.unusable, out_dir, run)
+    _write("subset_data", [path], _portable(path, data.lists), kept, data.unusable, out_dir, run)
 
 
 def combine_data(paths: Sequence[Path], out_dir: Path, run: Run) -> None:
     parts, lists = [DataDir(path) for path in paths], {}
     speakers = [speaker for part in parts for speaker in part.spk2utt]
-    for name in sorted({name for part in parts for name in part.lists} - {"spk2utt"}):
-        lacking = [part.path for part in parts if name not in part.lists and name != "text"]
+    tables = {part.path: _portable(part.path, part.lists) for part in parts}
+    for name in sorted(set().union(*tables.values()) - {"spk2utt"}):
+        lacking = [path for path in tables if name not in tables[path] and name in FORMS and name != "text"]
         if lacking and name in ("segments", "wav.scp", "feats.scp", "vad.scp"):
             raise InputError(f"{lacking[0]}: has no {name}, while other directories do; they cannot be combined")
         if lacking:
@@ -100,7 +124,7 @@ def combine_data(paths: Sequence[Path], out_dir: Path, run: Run) -> None:
         elif name == "cmvn.scp" and len(set(speakers)) < len(speakers):
             say("cmvn.scp is left out, because a speaker is in several directories; compute it again")
         else:
-            lists[name] = _merged([part.lists[name] for part in parts if name in part.lists])
+            lists[name] = _merged([held[name] for held in tables.values() if name in held])
     unusable = {key: cause for part in parts for key, cause in part.unusable.items()}
     _write("combine_data", paths, lists, lists["utt2spk"], unusable, out_dir, run)
 

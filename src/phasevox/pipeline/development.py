@@ -3,16 +3,18 @@
 import argparse
 import dataclasses
 import statistics
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from phasevox.errors import InputError, some
-from phasevox.io.text import read_keys
+from phasevox.io.datadir import GENDERS
+from phasevox.io.text import read_lines
 from phasevox.io.trials import read_trials
 from phasevox.pipeline.corpus import Clip, Condition, Corpus, all_against_all, by_speaker, grouped, listed_trials
+from phasevox.pipeline.folder import safe_ids
 from phasevox.pipeline.provenance import digest
 from phasevox.scoring.metrics import has_both_kinds
 
@@ -42,7 +44,8 @@ def set_aside(corpus: Corpus, args: argparse.Namespace) -> tuple[Corpus, Develop
         raise InputError("development speakers come from the background, and there is none; give background speech")
     if args.dev_trials:
         every = [clip for own in pool.values() for clip in own]
-        condition = listed_trials(read_trials(args.dev_trials), args.dev_trials, every, every, *["the background"] * 2)
+        listed = read_trials(args.dev_trials, args.columns)
+        condition = listed_trials(listed, args.dev_trials, every, every, *["the background"] * 2)
         used = condition.utterances
         speakers = {clip.speaker for clip in every if clip.id in used}
     else:
@@ -69,11 +72,19 @@ def set_aside(corpus: Corpus, args: argparse.Namespace) -> tuple[Corpus, Develop
     return rest, Development(clips, condition, len(with_targets), named)
 
 
-def _named(path: Path, known: Collection[str]) -> set[str]:
-    if not (speakers := read_keys(path)):
+def _named(path: Path, pool: Mapping[str, Sequence[Clip]]) -> set[str]:
+    """A line is a speaker's id or folder, or a line of spk2utt or spk2gender."""
+
+    def speaker(line: str) -> str:
+        first, *rest = line.split()
+        is_kaldi_line = first in pool and set(rest) <= {*GENDERS, *(clip.id for clip in pool[first])}
+        readings = line, safe_ids([line])[line], first if is_kaldi_line else line
+        return next((name for name in readings if name in pool), line)
+
+    if not (speakers := {speaker(line) for _, line in read_lines(path)}):
         raise InputError(f"{path}: is empty; write one background speaker a line")
-    if unknown := sorted(speakers.difference(known)):
-        raise InputError(f"{path}: {some(unknown)} not found among the background's speakers ({some(known, 3)})")
+    if unknown := sorted(speakers.difference(pool)):
+        raise InputError(f"{path}: {some(unknown)} not found among the background's speakers ({some(pool, 3)})")
     return speakers
 
 

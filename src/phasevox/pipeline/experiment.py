@@ -89,6 +89,14 @@ class Experiment:
         training = [self.training_set] if system.model_type != "gmm" or self.cohort_set else []
         return list(dict.fromkeys([*training, *(name for own in self.scored.values() for name in own)]))
 
+    @property
+    def fingerprinted(self) -> dict[str, str]:
+        """For each set but our own copies of dev, the first feature to read its audio, which fingerprints it too."""
+        features: dict[str, str] = {}
+        for system in self.systems.values():
+            features = {name: system.feature_name for name in self.sets(system) if name != DEV_SHARED} | features
+        return features
+
     def ubm_owner(self, system: System) -> str:
         """The first system with the same features and UBM config, whose UBM and statistics they all use."""
         wanted = system.feature_name, system.ubm

@@ -17,7 +17,7 @@ from phasevox.features.transforms import Transform
 from phasevox.io.bundle import Bundle, open_bundle, write_bundle
 from phasevox.models.gmm import Gmm
 from phasevox.pipeline.model_files import Description, describe_bundle
-from phasevox.pipeline.provenance import digest, records_in
+from phasevox.pipeline.provenance import changed_settings, digest, records_in
 from phasevox.pipeline.setup import FINAL
 from phasevox.pipeline.speakers import Origin
 from phasevox.scoring.calibration import Calibration
@@ -140,7 +140,8 @@ def model_file(path: Path) -> Path:
         raise InputError(f"{path}: has no {EXPORTED}; give a model file, or run the recipe to its last stage")
     fused = [record for directory in path.glob("exp/scores/*") for record in records_in(directory)]
     for export, scores in itertools.product(records_in(path / EXPORTED.parent), fused):
-        is_same = scores.inputs.items() <= export.inputs.items() and scores.settings[FINAL] == export.settings[FINAL]
+        is_changed = any(changed_settings(scores.settings[FINAL], export.settings[FINAL]))
+        is_same = scores.inputs.items() <= export.inputs.items() and not is_changed
         if scores.inputs.keys() <= export.inputs.keys() and not is_same:
             raise InputError(f"{path / EXPORTED}: is older than the scores beside it; run the recipe with --stage 6")
     return path / EXPORTED

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from phasevox.dsp.fingerprint import fingerprint
 from phasevox.dsp.signal import Signal, at_rate
 from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
@@ -27,6 +28,7 @@ from phasevox.speech.energy import Vad
 from phasevox.system.frontend import extract, require_rate
 
 UNREADABLE = "cannot be read"
+FINGERPRINTS = "fingerprints"
 
 
 class Extracted(msgspec.Struct):
@@ -35,6 +37,7 @@ class Extracted(msgspec.Struct):
     feats: dict[str, str] = {}
     vad: dict[str, str] = {}
     frames: dict[str, int] = {}
+    fingerprints: dict[str, str] = {}
     silent: dict[str, str] = {}
     unreadable: dict[str, str] = {}
     resampled: int = 0
@@ -48,6 +51,7 @@ class MakeFeats(Task[Surveyed, Extracted]):
     feature: AnyFeature
     channel: int | None
     compress: bool
+    fingerprints: bool
     archives: Archives
 
     def run(self, part: int, items: list[Surveyed]) -> Extracted:
@@ -85,6 +89,8 @@ class MakeFeats(Task[Surveyed, Extracted]):
                     continue
                 done.resampled += recording.rate != self.feature.sample_rate
                 done.lossy += recording.lossy
+                if self.fingerprints and (original := excerpt(recording, recording.rate, segment)):
+                    done.fingerprints[utterance] = " ".join(map("{:x}".format, fingerprint(original, recording.rate)))
                 yield utterance, signal, rate
 
 
@@ -97,6 +103,7 @@ def make_feats(
     channel: int | None,
     skip_unreadable: bool,
     compress: bool,
+    fingerprints: bool = False,
     speech_dir: Path | None = None,
 ) -> None:
     """speech_dir : of find_speech, to spare running the feature's detector again."""
@@ -104,14 +111,16 @@ def make_feats(
     surveys = Surveys(speech_dir, feature.vad, data, channel) if speech_dir else None
     inputs = data.stamps() | ({"the speech found": surveys.stamp} if surveys else {})
     settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable, "compress": compress}
-    if skip_unreadable and SKIPPED_STAGE not in os.environ and _is_mended(out_dir, data.sources, feature, channel):
-        run = dataclasses.replace(run, force=True)
+    if SKIPPED_STAGE not in os.environ and (out_dir / "feats.scp").exists():
+        lacks_fingerprints = fingerprints and not (out_dir / FINGERPRINTS).exists()
+        if lacks_fingerprints or (skip_unreadable and _is_mended(out_dir, data.sources, feature, channel)):
+            run = dataclasses.replace(run, force=True)
     with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
         if out.is_current:
             return
         archives = Archives.of(out, read_unusable(out_dir))  # mended audio changes them, though no input has
         items = [(source, surveys.of(source) if surveys else {}) for source in data.sources]
-        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, archives), items))
+        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, fingerprints, archives), items))
         unusable = _report_unusable(out, done, data_dir, skip_unreadable)
         frames = {utterance: str(count) for utterance, count in done.frames.items()}
         made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
@@ -119,7 +128,7 @@ def make_feats(
         files[UNUSABLE] = format_table({**data.unusable, **unusable})
         files[FEATURE_CONFIG] = format_config(feature)
         files["frame_shift"] = f"{feature.shift_seconds:g}\n"
-        write_files(out.staging, files)
+        write_files(out.staging, files | ({FINGERPRINTS: format_table(done.fingerprints)} if fingerprints else {}))
         out.summary = f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
         if done.resampled:
             out.summary += f", {done.resampled} resampled to {feature.sample_rate} Hz"
@@ -132,7 +141,7 @@ def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channe
         (source, {}) for source in sources if any(key in skipped for key, _, _ in source.utterances)
     ]
     with tempfile.TemporaryDirectory() as name:
-        again = MakeFeats(feature, channel, False, Archives(Path(name), Path(name), "")).run(0, failed)
+        again = MakeFeats(feature, channel, False, False, Archives(Path(name), Path(name), "")).run(0, failed)
     return bool(skipped & {*again.feats, *again.silent})
 
 

@@ -15,12 +15,14 @@ from phasevox.io.text import read_lines
 from phasevox.io.tree import files_under, natural
 from phasevox.pipeline.command import say
 from phasevox.pipeline.corpus import Clip
-from phasevox.pipeline.provenance import content_digest
 
-HEADER_BYTES = 1024  # files no larger may be alike by being empty
-LISTS = ("enroll", "test")
+ROLES = {  # what people call a list or a session folder
+    "enroll": re.compile(r"(enrol+(ment)?|train(ing)?|ref(erence)?|known)s?[\W_]*\d*", re.IGNORECASE),
+    "test": re.compile(r"(test(ing)?|eval(uation)?|probe|questioned|unknown)s?[\W_]*\d*", re.IGNORECASE),
+}
+LIST_SUFFIXES = ("", ".txt", ".lst", ".list")
 DEVICE_COLUMNS = {"path": ("file", "folder", "filename", "file name"), "device": ("microphone", "mic", "phone")}
-SET_NAMES = {*LISTS, "enrol", "enrollment", "enrolment", "train", "dev", "eval", "background"}
+SET_NAMES = {*ROLES, "enrol", "enrollment", "enrolment", "train", "dev", "eval", "background"}
 
 
 def safe_ids(names: Iterable[str]) -> dict[str, str]:
@@ -76,22 +78,14 @@ class Folder:
 
     def listed(self, name: str) -> list[Path] | None:
         """The files that the user's own list names: one file or folder a line, from the top."""
-        lists = [path for path in (self.directory / name, self.directory / f"{name}.txt") if path.is_file()]
+        files = (path for path in sorted(self.directory.iterdir()) if path.suffix.lower() in LIST_SUFFIXES)
+        lists = [path for path in files if ROLES[name].fullmatch(path.stem) and path.is_file()]
         if not lists:
             return None
+        if lists[1:]:
+            raise InputError(f"{some(lists)}: each could be the {name} list; keep one")
         named = (self._named(line, f"{lists[0]}:{number}") for number, line in read_lines(lists[0]))
         return list(dict.fromkeys(itertools.chain(*named)))
-
-    def refuse_copies(self, other: "Folder") -> None:
-        """A recording that is in both is one speaker under two names."""
-        by_size: dict[int, list[Path]] = {}
-        for path in filter(Path.is_file, (other.directory / path for path in other.clips)):
-            by_size.setdefault(path.stat().st_size, []).append(path)
-        contents = functools.cache(content_digest)
-        for path in filter(Path.is_file, (self.directory / path for path in self.clips)):
-            for same in by_size.get(size, ()) if (size := path.stat().st_size) > HEADER_BYTES else ():
-                if contents(same) == contents(path):
-                    raise InputError(f"{path}: is a copy of {same}; remove evaluation speakers from the background")
 
     @functools.cached_property
     def _within(self) -> dict[str, list[Path]]:

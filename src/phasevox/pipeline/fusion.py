@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from phasevox.errors import InputError
+from phasevox.io.columns import Columns
 from phasevox.io.trials import read_scores, read_trials, scores_of, write_scores
 from phasevox.pipeline.command import Run, say
 from phasevox.pipeline.corpus_files import DEV
@@ -80,6 +81,7 @@ def fuse_score_files(
     dev_trials: Path | None,
     dev_scores: Sequence[Path],
     weights: Sequence[float],
+    columns: Columns,
 ) -> None:
     """Fit on development trials, whose scores are in `dev_scores` or else in the same files; or use `weights`."""
     if out_dir.is_file() or (out_dir / SCORES).resolve() in (path.resolve() for path in (*files, *dev_scores)):
@@ -96,19 +98,19 @@ def fuse_score_files(
         "the scores": digest(*map(stamp, files)),
         "the development trials": digest(*map(stamp, [dev_trials, *dev_scores])),
     }
-    with Output(out_dir, "fuse_score_files", run, {"weights": weights}, inputs, (SCORES,)) as out:
+    with Output(out_dir, "fuse_score_files", run, {"weights": weights, "columns": columns}, inputs, (SCORES,)) as out:
         if out.is_current:
             return
-        pairs, first = read_scores(files[0])
-        systems = [first, *(scores_of(pairs, files[0], path) for path in files[1:])]
+        pairs, first = read_scores(files[0], columns)
+        systems = [first, *(scores_of(pairs, files[0], path, columns) for path in files[1:])]
         if not dev_trials:
             write_scores(out.staging / SCORES, pairs, weighted_sum(systems, weights))
             out.summary = f"{len(pairs)} trials, not calibrated"
             return
-        trials = read_trials(dev_trials)
+        trials = read_trials(dev_trials, columns)
         if not has_both_kinds(trials.is_target):
             raise InputError(f"{dev_trials}: development needs both target and non-target trials")
-        developed = [scores_of(trials, dev_trials, own) for own in dev_scores or files]
+        developed = [scores_of(trials, dev_trials, own, columns) for own in dev_scores or files]
         for path, own, dev_path, dev in zip(files, systems, dev_scores, developed):
             if len(own) >= MANY and not dev.std() / 5 <= own.std() <= 5 * dev.std():
                 raise InputError(f"{path}: is on another scale than {dev_path}; give --dev-scores in the same order")

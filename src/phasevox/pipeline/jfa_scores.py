@@ -9,6 +9,7 @@ import numpy as np
 from phasevox.compute import Array, blocks
 from phasevox.errors import InputError
 from phasevox.io.archive import Entry, read_archive, write_archive
+from phasevox.io.columns import Columns
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.enrollment import read_models
@@ -103,16 +104,20 @@ class ScoreJfa(JfaTask[Test, list[Scored]]):
         return [Scored(test.number, row[np.searchsorted(wanted, test.models)], cohort) for test, row, cohort in rows]
 
 
-def score_jfa(jfa_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, out_dir: Path, run: Run) -> None:
+def score_jfa(
+    jfa_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, out_dir: Path, run: Run, *, columns: Columns
+) -> None:
     jfa, enrolled = read_description(jfa_dir, JfaDescription), read_description(models_dir, ModelsDescription)
     stats, scp = StatsData(stats_dir, jfa.ubm, jfa_dir), Table(models_dir / SUPERVECTORS, "model location...")
     inputs = {"the JFA model": model_stamp(jfa_dir), "the speaker models": scp_stamp(scp), "the trials": stamp(trials)}
-    with Output(out_dir, "score_jfa", run, {}, inputs | stats.stamps("test"), (SCORES,)) as out:
+    with Output(
+        out_dir, "score_jfa", run, {"columns": columns or None}, inputs | stats.stamps("test"), (SCORES,)
+    ) as out:
         if out.is_current:
             return
         if enrolled.jfa != _identity(jfa_dir):
             raise InputError(f"{models_dir} was enrolled with another JFA model than {jfa_dir}; run enroll_jfa again")
-        plan = TrialPlan(trials, enrolled.speakers, models_dir, stats)
+        plan = TrialPlan(trials, columns, enrolled.speakers, models_dir, stats)
         models, size, speakers = plan.pairs.models, len(jfa.cohort_speakers), sorted(set(jfa.cohort_speakers))
         tests = [Test(number, stats.stored([name]), plan.models_of(number)) for number, name in plan.tests]
         task = ScoreJfa(jfa.config, jfa_dir, [Entry.of(scp, model) if model in scp else None for model in models])

@@ -86,7 +86,7 @@ def _submit(output: Output, directory: Path, log: str, count: int, threads: int,
     program = str(root() / RUNNERS[program]) if program in RUNNERS else program
     if not shutil.which(program):
         raise InputError(f"--cmd: {program} is not a program on PATH; give local, slurm or a runner's path")
-    options += [] if "--mem" in options else ["--mem", JOB_MEMORY]
+    options += [] if any(option.partition("=")[0] == "--mem" for option in options) else ["--mem", JOB_MEMORY]
     options += ["--num-threads", str(threads)] if threads > 1 else []
 
     script = directory / "job.sh"

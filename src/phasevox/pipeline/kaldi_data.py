@@ -7,19 +7,28 @@ from pathlib import Path
 
 from phasevox.io.audio_source import AudioFile, files_read, parse_entry
 from phasevox.io.datadir import DataDir
+from phasevox.io.text import Table
 from phasevox.pipeline.corpus import Clip
 
 
-def recipe_directory(data: DataDir) -> Path:
+def recipe_directory(wav: Table) -> Path:
     """Where relative paths in wav.scp start: the nearest folder above that has the files, or else here."""
-    relative = (entry for entry in data.lists["wav.scp"].values() if not any(map(Path.is_absolute, files_read(entry))))
-    entries = list(itertools.islice(relative, 20))
+    relative = (entry for entry in wav.values() if not any(map(Path.is_absolute, files_read(entry))))
+    entries, data = list(itertools.islice(relative, 20)), wav.path.parent.absolute()
 
     def files_found(base: Path) -> int:
         return sum(path.is_file() for entry in entries for path in files_read(anchored(entry, base)))
 
-    nearest = max([*data.path.parents, data.path], key=files_found)
+    nearest = max([*data.parents, data], key=files_found)
     return nearest if files_found(nearest) >= max(1, files_found(Path.cwd())) else Path.cwd()
+
+
+def anchor(wav: Table) -> None:
+    """Make each entry that reads a file by a relative path work from any directory."""
+    base = recipe_directory(wav)
+    for key, entry in wav.items():
+        if (found := files_read(moved := anchored(entry, base))) != files_read(entry) and all(map(Path.is_file, found)):
+            wav[key] = moved
 
 
 def anchored(entry: str, base: Path) -> str:
@@ -36,7 +45,7 @@ def read_clips(directory: Path) -> list[Clip]:
     data = DataDir(directory, "wav.scp")
     names = ("spk2gender", "text", "utt2session", "utt2device")
     genders, texts, sessions, devices = (dict(data.lists.get(name, ())) for name in names)
-    base = recipe_directory(data)
+    base = recipe_directory(data.lists["wav.scp"])
     clips = []
     for utterance, speaker in data.utt2spk.items():
         cut = data.segment(utterance)

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from phasevox.errors import InputError
+from phasevox.io.columns import Columns
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.pipeline.command import say
 from phasevox.pipeline.corpus_files import CORPUS_INFO, read_corpus_info
@@ -19,9 +20,11 @@ from phasevox.scoring.trials import Trials
 SUSPICIOUS_EER = 0.6
 
 
-def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, llr: bool, as_json: bool) -> str:
-    trials = _read_for_measuring(trials_path)
-    scores = scores_of(trials, trials_path, scores_path)
+def compute_metrics(
+    trials_path: Path, scores_path: Path, cost: Cost, *, llr: bool, as_json: bool, columns: Columns
+) -> str:
+    trials = _read_for_measuring(trials_path, columns)
+    scores = scores_of(trials, trials_path, scores_path, columns)
     metrics, of_llrs = evaluate(trials, scores, cost), evaluate_llrs(scores, trials.is_target, cost) if llr else None
     if metrics.eer > SUSPICIOUS_EER:
         say(
@@ -45,17 +48,20 @@ def compute_metrics(trials_path: Path, scores_path: Path, cost: Cost, *, llr: bo
     return "\n".join(lines)
 
 
-def compare_scores(trials_path: Path, before: Path, after: Path, primary: Measure, *, as_json: bool) -> str:
-    trials = _read_for_measuring(trials_path)
-    comparison = compare(trials, scores_of(trials, trials_path, before), scores_of(trials, trials_path, after))
+def compare_scores(
+    trials_path: Path, before: Path, after: Path, primary: Measure, *, as_json: bool, columns: Columns
+) -> str:
+    trials = _read_for_measuring(trials_path, columns)
+    first, second = (scores_of(trials, trials_path, path, columns) for path in (before, after))
+    comparison = compare(trials, first, second)
     sentence = verdict("the second system", comparison, primary)
     if as_json:
         return json.dumps(dataclasses.asdict(comparison) | {"verdict": sentence})
     return "\n".join([*text_lines([HEADER, *rows(comparison)]), "", sentence])
 
 
-def _read_for_measuring(path: Path) -> Trials:
-    trials = read_trials(path)
+def _read_for_measuring(path: Path, columns: Columns) -> Trials:
+    trials = read_trials(path, columns)
     try:
         require_both_kinds(trials.is_target)
     except InputError as error:

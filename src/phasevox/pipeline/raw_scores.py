@@ -9,8 +9,9 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.io.archive import read_archive, write_archive
+from phasevox.io.columns import Columns
 from phasevox.io.datadir import DataDir
-from phasevox.io.trials import read_scores, read_trials, require_known, write_scores
+from phasevox.io.trials import OUR_SCORES, read_scores, read_trials, require_known, write_scores
 from phasevox.pipeline.provenance import Output, digest, require_finished, stamp
 from phasevox.scoring.normalisation import NO_EVIDENCE, RawScores
 from phasevox.scoring.trials import Pairs
@@ -29,8 +30,8 @@ class Scored(msgspec.Struct, array_like=True):
 class TrialPlan:
     """A trial list whose models and tests are known to exist, arranged by test."""
 
-    def __init__(self, path: Path, models: Collection[str], models_dir: Path, data: DataDir) -> None:
-        trials = self.pairs = read_trials(path)
+    def __init__(self, path: Path, columns: Columns, models: Collection[str], models_dir: Path, data: DataDir) -> None:
+        trials = self.pairs = read_trials(path, columns)
         require_known(trials, path, "model", set(models), models_dir)
         require_known(trials, path, "test", {*data.utt2spk, *data.unusable}, data.path)
         self._by_test = np.split(np.argsort(trials.test, kind="stable"), np.cumsum(np.bincount(trials.test)))
@@ -58,7 +59,7 @@ def raw_stamp(directory: Path) -> str:
 
 def read_raw_scores(directory: Path, trials: Pairs) -> RawScores:
     require_finished(directory)
-    (pairs, scores), cohort = read_scores(directory / SCORES), read_archive(directory / COHORT)
+    (pairs, scores), cohort = read_scores(directory / SCORES, OUR_SCORES), read_archive(directory / COHORT)
     if not pairs.same_as(trials):
         raise InputError(f"{directory / SCORES}: does not hold exactly the trials; score them again")
     return RawScores(trials, scores, has_speech=cohort.pop("has_speech") > 0, **cohort)

@@ -59,9 +59,18 @@ class Recipe:
             values["cmd"] = options["cmd"]
         reader = CORPORA[corpus]
         script = (self.directory if reader.only_for else root()) / "local" / f"prepare_{corpus}.py"
-        names = ("recipe", *reader.required, *reader.optional, "max_per_speaker", "dev_speakers", "dev_trials")
+        names = (
+            "recipe",
+            *reader.required,
+            *reader.optional,
+            "max_per_speaker",
+            "dev_speakers",
+            "dev_trials",
+            "columns",
+        )
         prepare = [str(script), *(own for name in names for own in as_flags(name, options.get(name)))]
         prepare += as_flags("dev_share", self.setup.file.dev_share)
+        prepare += as_flags("sample_rate", max(system.feature.sample_rate for system in self.setup.systems.values()))
         lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
         return "\n".join([*lines, f"prepare=({shlex.join(prepare)})"])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phasevox.errors import InputError
-from phasevox.pipeline.command import Command, positive
+from phasevox.pipeline.command import Command, columns, positive
 from phasevox.pipeline.corpus import MAX_PER_SPEAKER
 
 LAST_STAGE = 6
@@ -46,7 +46,8 @@ INPUTS = (
 )
 
 
-def recipe_command(recipe: str) -> Command:
+def recipe_command(*recipes: str) -> Command:
+    recipe = "|".join(recipes)
     command = Command(f"Run the {recipe} recipe. A work directory remembers its options.", prog=f"run.sh {recipe}")
     command.epilog = "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 fusion, 6 exported model and report."
     stage: dict[str, Any] = {"type": int, "choices": range(LAST_STAGE + 1), "metavar": "N"}
@@ -55,7 +56,7 @@ def recipe_command(recipe: str) -> Command:
     switch = argparse.BooleanOptionalAction
 
     add = command.add_argument
-    corpora = [name for name, reader in CORPORA.items() if reader.only_for in (None, recipe)]
+    corpora = [name for name, reader in CORPORA.items() if reader.only_for in (None, *recipes)]
     add("--corpus", choices=corpora, help="the kind of data (default: simulated, which needs no download)")
     add("--corpus-dir", **path, help="where the corpus is")
     add("--setup", help="which systems to build: paper, tuned (the default for folder and kaldi), or a path")
@@ -75,7 +76,10 @@ def recipe_command(recipe: str) -> Command:
     add("--max-per-speaker", **number, help=f"background recordings to keep of each (default: {MAX_PER_SPEAKER})")
     add("--dev-speakers", **path, help="background speakers, one a line, to calibrate and fuse on")
     add("--dev-trials", **path, help="or your own trials among the background's ids")
-    if recipe == "ntt":
+    add(
+        "--columns", type=columns, metavar="NAMES", help="those of trials that could be read two ways: label,model,test"
+    )
+    if "ntt" in recipes:
         add("--lexicon", **path, help="lines of `word phone...`, for the HMMs' units")
 
     add = command.add_argument_group("for one kind of corpus").add_argument
@@ -88,7 +92,7 @@ def recipe_command(recipe: str) -> Command:
     for name in ("train", "dev", "enroll", "test"):
         add(f"--{name}-data", **path, help=f"kaldi: your {name} data directory")
     add("--trials", **path, help="kaldi: lines of `model test target|nontarget`")
-    if recipe == "ntt":
+    if "ntt" in recipes:
         add("--manifest", **path, help="ntt: the table of files (default: manifest.csv in --corpus-dir)")
         add(
             "--enroll-session",
@@ -96,7 +100,7 @@ def recipe_command(recipe: str) -> Command:
             help="ntt: the session that enrols (default: the one of normal speech alone, or the first)",
         )
         add("--raw-rate", **number, help="ntt: the rate of headerless audio (default: 16000)")
-    else:
+    if "nist08" in recipes:
         add("--locate", type=_located, action="append", metavar="NAME=PATH", help="sre: where a table or corpus is")
     return command
 

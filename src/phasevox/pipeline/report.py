@@ -10,7 +10,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.io.text import write_files
-from phasevox.io.trials import scores_of
+from phasevox.io.trials import OUR_SCORES, scores_of
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.experiment import Experiment
 from phasevox.pipeline.fusion import fitted_combinations
@@ -88,7 +88,7 @@ def _measure(
     parts = [name for name in final.weights if combinations[name].weights != combinations[BASELINE].weights]
     shown, measured, llrs = dict.fromkeys([*(outside or parts[:MAX_CURVES]), BASELINE, FINAL], np.empty(0)), {}, {}
     for name, combination in combinations.items():  # one at a time, since each may be millions of scores
-        scores = scores_of(trials, lists / "trials", experiment.scores(condition) / name)
+        scores = scores_of(trials, lists / "trials", experiment.scores(condition) / name, OUR_SCORES)
         measured[name] = {subset: measure(scores, subset) for subset in masks}
         if combination.calibration:
             llrs[name] = evaluate_llrs(scores[masks[headline]], main.is_target)

@@ -12,6 +12,7 @@ from phasevox.pipeline.command import Command, JobError, cores
 from phasevox.pipeline.local_runner import run_locally
 
 USAGE = "[--name value ...] [JOB=1:n] log-file command..."
+GRID_ENGINE_ONLY = ("V", "sync")
 
 
 @dataclass(frozen=True)
@@ -24,18 +25,19 @@ class JobArray:
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "JobArray":
-        options, variable, numbers, rest = {}, None, range(1, 2), list(arguments)
+        options, variable, numbers, rest = dict[str, str](), None, range(1, 2), list(arguments)
         while len(rest) > 2:
             if array := re.fullmatch(r"([A-Za-z_]\w*)=([0-9]+)(?::([0-9]+))?", rest[0]):
                 variable, numbers = array[1], range(int(array[2]), int(array[3] or array[2]) + 1)
                 del rest[0]
             elif rest[0].startswith("-"):
-                options[rest[0].lstrip("-")] = rest[1]
-                del rest[:2]
+                name, value = _take_option(rest)
+                options[name] = min(value, options.get(name, value), key=_size) if name == "max-jobs-run" else value
             else:
                 break
-        if len(rest) < 2 or rest[0].startswith("-"):
+        if len(rest) < 2 or re.match(r"-|\w+=[0-9]*(:[0-9]*)?$", rest[0]):
             raise InputError(f"expected {USAGE}")
+        options = {name: value for name, value in options.items() if name not in GRID_ENGINE_ONLY}
         if not numbers or numbers[0] < 1:
             raise InputError(f"the range of {variable} must start at 1 or above, and rise")
         if len(numbers) > 1 and str(variable) not in rest[0]:
@@ -62,6 +64,20 @@ class JobArray:
 
     def _numbered(self, text: str, number: int) -> str:
         return text.replace(self.variable, str(number)) if self.variable else text
+
+
+def _take_option(words: list[str]) -> tuple[str, str]:
+    """Remove the first. As in run.pl, each takes one value but Grid Engine's `-V` and `-pe smp N`."""
+    switch, has_value, value = words.pop(0).partition("=")
+    if switch == "-pe":
+        switch, _ = "--num-threads", words.pop(0)
+    if not has_value and switch != "-V":
+        value = words.pop(0)
+    return "max-jobs-run" if switch == "-tc" else switch.lstrip("-"), value
+
+
+def _size(number: str) -> int:
+    return int(number) if number.isdecimal() else 0
 
 
 def run_as_cmd(description: str, run: Callable[[JobArray], None]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from phasevox.compute import Array, blocks
 from phasevox.io.archive import read_archive
+from phasevox.io.columns import Columns
 from phasevox.pipeline.command import Run
 from phasevox.pipeline.feature_data import FeatureData, Utterance, name_silent
 from phasevox.pipeline.jobs import map_parts
@@ -53,23 +54,28 @@ class ScoreSpeakers(SpeakersTask[Test, list[Scored]]):
         return results
 
 
-def score_speakers(speakers_dir: Path, data_dir: Path, trials: Path, out_dir: Path, run: Run) -> None:
+def score_speakers(
+    speakers_dir: Path, data_dir: Path, trials: Path, out_dir: Path, run: Run, *, columns: Columns
+) -> None:
     stored, data = StoredSpeakers(speakers_dir), FeatureData(data_dir)
     data.require_kind(stored.description.source.features, speakers_dir)
     inputs = {"the speaker models": model_stamp(speakers_dir), "the trials": stamp(trials), **data.stamps("test")}
-    with Output(out_dir, "score_speakers", run, {}, inputs, (SCORES,)) as out:
+    with Output(out_dir, "score_speakers", run, {"columns": columns or None}, inputs, (SCORES,)) as out:
         if out.is_current:
             return
-        plan = TrialPlan(trials, stored.description.models, speakers_dir, data)
+        plan = TrialPlan(trials, columns, stored.description.models, speakers_dir, data)
         models, cohort = plan.pairs.models, list(stored.cohort)
         tests = [Test(number, data.utterance(name), plan.models_of(number)) for number, name in plan.tests]
         parts = map_parts(out, ScoreSpeakers(speakers_dir, models), tests, least=TESTS_AT_ONCE // 2)
         name_silent({name for _, name in plan.tests} - {plan.pairs.tests[s.test] for part in parts for s in part})
         closeness = read_archive(speakers_dir / CLOSENESS)
+        whose = stored.description.speakers
+        members = cohort if stored.description.background_cohort else [whose.get(model, model) for model in cohort]
+        people = list(dict.fromkeys(members))
         fields = {
             "model_cohort": np.array([closeness.get(model, np.zeros(len(cohort))) for model in models]),
             "cohort_cohort": np.empty((0, 0)),
-            "model_speaker": positions(models, cohort),
-            "cohort_speaker": np.arange(len(cohort)),
+            "model_speaker": positions([whose.get(model, model) for model in models], people),
+            "cohort_speaker": positions(members, people),
         }
         plan.write(out, parts, fields)

@@ -69,6 +69,7 @@ class SpeakersDescription(Description, tag="speaker models"):
     source: Origin
     models: list[str]  # those without speech too, which have no matrix
     background_cohort: bool
+    speakers: dict[str, str] = {}  # noqa: RUF012 of each model, which is left out of its own cohort
 
 
 class StoredSpeakers:
@@ -164,8 +165,10 @@ def train_speakers(
     with Output(out_dir, "train_speakers", run, {"model": origin.config}, inputs, (SPEAKERS, DESCRIPTION)) as out:
         if out.is_current:
             return
-        speakers = _speakers(data, read_models(data, models))
-        write_description(out.staging, SpeakersDescription(origin, [name for name, _ in speakers], bool(cohort_data)))
+        enrolment = read_models(data, models)
+        speakers = _speakers(data, enrolment)
+        whose = {name: data.utt2spk[keys[0]] for name, keys in enrolment.items() if keys}
+        write_description(out.staging, SpeakersDescription(origin, list(enrolment), bool(cohort_data), whose))
         if isinstance(config, MapConfig):
             write_archive(out.staging / MATRICES, {"ubm": ubm.gmm.as_matrix()})
         elif adapt:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from phasevox.errors import InputError, suggestion
+from phasevox.errors import InputError, some, suggestion
 from phasevox.io.text import write_files
 from phasevox.io.trials import write_scores
 from phasevox.pipeline.command import JobError, Run
@@ -43,6 +43,10 @@ def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job
         raise InputError(f"{skipped[0]} cannot be built on this corpus, which has no transcripts")
     directory = work / "exp" / "sweep" / f"{judged}.{digest([(axis.name, axis.values) for axis in axes])[:6]}"
     grid = Grid(setup, axes, judged, directory / "configs")
+    for point, fusion in zip(grid.points, grid.fusions.values()):
+        if all(name in unbuilt for name, share in zip(fusion.systems, fusion.shares) if share):
+            values = " ".join(f"{axis.name}={value}" for axis, value in zip(axes, point))
+            raise InputError(f"{values} leaves only {some(sorted(unbuilt))}, which needs transcripts; drop that value")
     options = ["--work-dir", str(work), "--setup", str(path := grid.write()), "--stop-stage", "4", "--no-remember"]
     script = [shutil.which("bash") or "bash", str(recipe.directory / "run.sh")]
     if subprocess.run([*script, *options, *job_options], stdout=sys.stderr).returncode:

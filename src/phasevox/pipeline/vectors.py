@@ -8,6 +8,7 @@ import numpy as np
 from phasevox.compute import Array, blocks, unit_rows
 from phasevox.errors import InputError, some
 from phasevox.io.archive import Entry
+from phasevox.io.columns import Columns
 from phasevox.io.datadir import group_by_speaker
 from phasevox.io.text import Table
 from phasevox.io.trials import read_trials, require_known, write_scores
@@ -58,7 +59,15 @@ def vector_scores(pairs: Pairs, models: Sequence[Array], tests: Array, plda: Pld
 
 
 def score_vectors(
-    models: Path, tests: Path, trials_path: Path, out_dir: Path, run: Run, *, background: Path | None, plda: Path | None
+    models: Path,
+    tests: Path,
+    trials_path: Path,
+    out_dir: Path,
+    run: Run,
+    *,
+    background: Path | None,
+    plda: Path | None,
+    columns: Columns,
 ) -> None:
     """plda : the background's utt2spk."""
     if plda and not background:
@@ -67,10 +76,10 @@ def score_vectors(
     scps = {role: Table(path, "key location...") for role, path in paths.items() if path}
     inputs = {"the trials": stamp(trials_path), "the background's speakers": stamp(plda)}
     inputs |= {f"the {role}": scp_stamp(scp) for role, scp in scps.items()}
-    with Output(out_dir, "score_vectors", run, {}, inputs, (SCORES,)) as out:
+    with Output(out_dir, "score_vectors", run, {"columns": columns}, inputs, (SCORES,)) as out:
         if out.is_current:
             return
-        trials = read_trials(trials_path)
+        trials = read_trials(trials_path, columns)
         require_known(trials, trials_path, "model", scps["models"], models)
         require_known(trials, trials_path, "test", scps["tests"], tests)
         enrolled, trained = read_vectors(scps["models"], trials.models), None

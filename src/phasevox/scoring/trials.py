@@ -50,6 +50,14 @@ class Trials(Pairs):
         (models, model), (tests, test) = _used(self.models, self.model[mask]), _used(self.tests, self.test[mask])
         return Trials(models, tests, model, test, self.is_target[mask])
 
+    def renamed(self, models: list[str], tests: list[str]) -> "Trials":
+        """With a new name for each, and in order again."""
+        if (models, tests) == (self.models, self.tests):
+            return self
+        model, test = positions(models, sorted(models))[self.model], positions(tests, sorted(tests))[self.test]
+        order = np.lexsort((test, model))
+        return Trials(sorted(models), sorted(tests), model[order], test[order], self.is_target[order])
+
 
 def _used(names: list[str], codes: Array) -> tuple[list[str], Array]:
     used = np.bincount(codes, minlength=len(names)) > 0

@@ -23,9 +23,12 @@ LEAST_SHARE, MOST_SHARE = 0.3, 0.675  # of the self-score
 ECHO_SHARE = 0.07  # more, since nothing else makes strangers so alike
 SELF_MARGIN = 2.0  # strangers' deviations that are added to it, since it is measured on little speech
 DEVIATIONS = 2.5  # that a steady score must also stand above strangers'
+FEW = 10  # candidates, for whom that is still enough
 MIN_OTHERS = 5  # people of a speaker set, for them to serve as a reference
-REFERENCE_MARGIN = 0.6  # deviations by which their scores must be low before a threshold follows them down
-MOSTLY = 0.75
+REFERENCE_MARGIN = 0.7  # deviations that are added to a threshold which follows their scores
+SPREAD_TRUSTED = 0.7  # the share of their spread that counts, since so few show it poorly
+KEPT_FOR_ONE, KEPT_FOR_SEVERAL = 0.55, 0.85  # of the sharing that they have too, by the number of candidates
+MOSTLY = 0.75  # of a voice that was trained on
 MAD_TO_DEVIATION = 1.4826
 UNKNOWN = Strangers(0, 0)
 
@@ -100,8 +103,12 @@ class Judge:
         others = others if len(others) >= MIN_OTHERS else ()
         if others:
             expected = self._referred(expected, others, log_odds)
-        sharing = 1.0 if mixed else self.validation.sharing(trial.voice, test, [other.voice for other in others])
-        bar, cause = max(_bars(trial, test, expected, sharing, log_odds, OTHERS if others else SHARED))
+        kept = KEPT_FOR_ONE if among == 1 else KEPT_FOR_SEVERAL
+        sharing = 1.0 if mixed else self.validation.sharing(trial.voice, test, [other.voice for other in others], kept)
+        # Out in a Gaussian's tail, each further nat of odds, or of chances for a stranger, costs 1/z deviations.
+        further = cost.threshold - SRE08.threshold + math.log(max(among / FEW, 1))
+        deviations = DEVIATIONS + further / DEVIATIONS
+        bar, cause = max(_bars(trial, test, expected, sharing, deviations, OTHERS if others else SHARED))
         threshold, doubts = expected.threshold, strange + mixed
         raised = self._calibrated(trial.fused + bar - trial.steady, trial)
         if threshold is None:
@@ -153,11 +160,13 @@ class Judge:
         means = np.array([(self._expected(other, log_odds).strangers or UNKNOWN).mean for other in others])
         if threshold is not None and expected.strangers and not self.calibration:
             rise = float(np.mean([other.fused for other in others] - means))
-            threshold += rise if rise > 0 else min(rise + REFERENCE_MARGIN * strangers.deviation, 0)
+            threshold += rise + REFERENCE_MARGIN * strangers.deviation * (1 - expected.share_trained_on)
         rises = [other.steady for other in others] - means
         centre = float(np.median(rises))  # one of them may well be the speaker
         spread = MAD_TO_DEVIATION * float(np.median(np.abs(rises - centre)))
-        deviation = strangers.deviation * max(spread / strangers.spread, 1) if strangers.spread else spread
+        deviation = (
+            strangers.deviation * max(SPREAD_TRUSTED * spread / strangers.spread, 1) if strangers.spread else spread
+        )
         strangers = replace(strangers, mean=strangers.mean + centre, deviation=deviation)
         return Expected(strangers, threshold, expected.share_trained_on)
 
@@ -170,13 +179,11 @@ class Judge:
 
 
 def _bars(
-    trial: Trial, test: Traits, expected: Expected, sharing: float, log_odds: float, cause: Doubt
+    trial: Trial, test: Traits, expected: Expected, sharing: float, deviations: float, cause: Doubt
 ) -> list[tuple[float, Doubt]]:
     """What the steady score must reach, each with the doubt that falling short of it leaves."""
     strangers, bars = expected.strangers or UNKNOWN, [(-math.inf, cause)]
     if expected.strangers:
-        # Out in a Gaussian's tail, each further nat of odds costs 1/z deviations.
-        deviations = DEVIATIONS + (log_odds - SRE08.threshold) / DEVIATIONS
         bars.append((strangers.mean + deviations * strangers.deviation, cause))
     if sharing:
         bars.append((strangers.mean + sharing * strangers.shared_rise * trial.reliability, SHARED))

@@ -10,6 +10,7 @@ from phasevox.scoring.calibration import Calibration
 from phasevox.system.familiarity import Familiarity, Traits
 
 SHARED_FALSE_ACCEPTS = 0.05  # of impostors who share a degradation with their target
+ONE_VOICE_ALLOWED = 1.7  # times the sharing that one voice usually shows
 UNKNOWN_SHARING = 0.5
 ENOUGH_FOR_A_TAIL = 200  # trials
 
@@ -62,14 +63,19 @@ class Validation:
     jackknife: list[Calibration] = field(default_factory=list)  # each without one group of the people
     trained_on: TrainedOn | None = None
 
-    def sharing(self, voice: Traits, test: Traits, others: Sequence[Traits]) -> float:
-        """From 0 to 1: how much of an unfamiliar condition the two may share, beyond what the others share too."""
+    def sharing(self, voice: Traits, test: Traits, others: Sequence[Traits], kept: float) -> float:
+        """From 0 to 1: how much of an unfamiliar condition the two may share.
+
+        kept : how much of it still counts if the others share it too, and so show part of its effect.
+        """
         if not self.familiarity:
             return UNKNOWN_SHARING
         sharing = self.familiarity.sharing(voice, test)
-        if others:  # they are a second check, so what one voice usually shows is let pass
-            with_others = np.median([self.familiarity.sharing(other, test) for other in others])
-            sharing -= max(float(with_others), 0) + max(self.familiarity.sharing_of_one_voice, 0)
+        if others:
+            common = max(float(np.median([self.familiarity.sharing(other, test) for other in others])), 0)
+            # To a model that was trained on few people, any new voice is a condition of its own.
+            allowed = ONE_VOICE_ALLOWED * max(self.familiarity.sharing_of_one_voice, 0) if self.trained_on else 0
+            sharing = max(sharing - common - allowed, kept * min(common - allowed, 1))
         return float(np.clip(sharing, 0, 1))
 
     def interval(self, llr: float, fused: float, reliability: float) -> tuple[float, float] | None:

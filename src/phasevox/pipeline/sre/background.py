@@ -23,6 +23,11 @@ class Side:
     side: str
 
 
+def person(pin: str) -> str:
+    """The background's name for a speaker of any year's SRE."""
+    return f"sre{pin}"
+
+
 def sre_sides(release: Release) -> Iterator[Side]:
     """Whole calls of SRE 2004 and 2005, under true speaker ids, which hold across the years."""
     excerpts = {
@@ -45,7 +50,7 @@ def sre_sides(release: Release) -> Iterator[Side]:
         sides += [Side("sre2005", cells[5], cells[8], cells[1], cells[4]) for cells in key]
     for side in sides:
         if side.corpus in ("sre2004", "sre2005") and (side.corpus, side.base) not in excerpts:
-            yield dataclasses.replace(side, speaker=f"sre{side.speaker}")
+            yield dataclasses.replace(side, speaker=person(side.speaker))
 
 
 def switchboard_sides(release: Release) -> Iterator[Side]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from phasevox.errors import InputError, some
-from phasevox.io.audio_checks import sphere_channels
 from phasevox.io.audio_source import AudioFile
+from phasevox.io.containers import sphere_channels
 from phasevox.io.text import read_lines
 from phasevox.io.tree import files_under
 
