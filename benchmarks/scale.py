@@ -60,7 +60,7 @@ def trials(times: int) -> Measured:
         for own, conf in STREAMS.items()
     )
     (WORK / "scale/setup.yaml").write_text(f"base: egs/nist08/paper.yaml\nsystems: {{{', '.join(systems)}}}\n")
-    audio = list(Table(WORK / "data_3h_8000/wav.scp", "key path").values())
+    audio = sorted(set(Table(WORK / "data_3h_8000/wav.scp", "key path").values()))  # a repeat would be a leak
     models, tests, options = 1000, 1000 * times, []
     for number, (name, size, speakers) in enumerate(
         [("train", 600, 100), ("enroll", models, models), ("test", tests, tests)]

@@ -4,22 +4,41 @@ A parser must return or raise InputError. Needs `pip install atheris`.
 """
 
 import contextlib
+import io
 import sys
 import tempfile
 from pathlib import Path
 
 import atheris
+import soundfile
 
 with atheris.instrument_imports(include=["phasevox"]):
     from phasevox.errors import InputError
-    from phasevox.io import archive, audio_source, dubm, lexicon, spreadsheet, text, trials
-    from phasevox.pipeline import kaldi_conf
+    from phasevox.io import archive, audio, audio_source, dubm, lexicon, spreadsheet, text, trials
+    from phasevox.pipeline import exported, kaldi_conf, speaker_set
 
 SCRATCH = tempfile.TemporaryDirectory()
 MATRIX = Path(SCRATCH.name, "matrix")
 MATRIX.write_text("[\n 1 2\n 3 4 ]")
 HEADER = b"\x04\x01\x00\x00\x00"
 COMPRESSED = b"\0\0\0\0\0\0\x80?\x01\0\0\0\x01\0\0\0" + bytes(range(9))
+SPEAKER = min(Path(__file__).parent.glob("format2/trained/*.speaker"))
+MODEL = exported.read_model(SPEAKER.parent / "model.phasevox")
+
+
+def encoded(container):
+    soundfile.write(file := io.BytesIO(), [0.5, -0.5] * 50, 8000, format=container)
+    return file.getvalue()
+
+
+def read_audio(path):
+    with audio.open_file(path) as recording:
+        recording[:]
+
+
+def read_speaker(path):
+    path.replace(path.with_name(SPEAKER.name))
+    list(speaker_set.SpeakerSet(path.parent).voices(MODEL))
 
 
 def read_locations(path):
@@ -38,8 +57,14 @@ PARSERS = {
     "dubm": (dubm.read_dubm, [b"<DiagGMM> <WEIGHTS> [ 1 ]\n<MEANS_INVVARS> [\n 1 ]\n<INV_VARS> [\n 1 ]\n</DiagGMM> "]),
     "location": (read_locations, [b":0[0:1,1:1]", b"sph2pipe -f wav -c 1 'a b' |", b"sox a -t wav -b 16 - remix 2 |"]),
     "manifest": (lambda path: list(spreadsheet.read_sheet(path, {"a": ["x"], "b": []}, ["b"])), [b'T\nA;b\n1;"2;"\n']),
-    "trials": (trials.read_trials, [b"a b target\na c nontarget Y\n"]),
-    "scores": (trials.read_scores, [b"a b 1.5\na c -2e3\n"]),
+    "trials": (
+        trials.read_trials,
+        [b"a b target\na c nontarget Y\n", b"1 a b\n0 a c", b'T\nmodel;test;side;key\n"a b";c;a;1'],
+    ),
+    "scores": (trials.read_scores, [b"a b 1.5\na c -2e3\n", b"0,5\ta\tb\n1\ta\tc", b"llr,model,test\n1,,b"]),
+    "audio": (read_audio, [encoded(name) for name in ("WAV", "RF64", "W64", "AIFF", "NIST", "FLAC", "OGG", "MP3")]),
+    "speaker": (read_speaker, [SPEAKER.read_bytes()]),
+    "model": (exported.read_model, [(SPEAKER.parent / "model.phasevox").read_bytes()]),
     "lexicon": (lexicon.read_lexicon, [b"A AH\nA(2) EY # note\n"]),
     "config": (kaldi_conf.load_feature, [b"type: mfcc\ngrid: {length_ms: 20}\nnum_ceps: &a 9\ndither: *a\n"]),
 }

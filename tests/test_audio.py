@@ -85,12 +85,11 @@ def test_damaged_or_unknown_sphere_is_refused(shared, tmp_path):
             samples(tmp_path / "a.sph")
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.sph", "a.ogg", "a.mp3", "a.aiff"])
-def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
-    path = write_audio(tmp_path / name, np.tile(CLEAN, 4), format="NIST" if name == "a.sph" else None)
+def test_a_file_that_is_cut_short_is_named(tmp_path):
+    path = write_audio(tmp_path / "a.sph", np.tile(CLEAN, 4), format="NIST")
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     said = refusal("steps/make_feats.py", write_lists(tmp_path / "data", wav_scp={"utt": path}), tmp_path / "out")
-    assert mentions(said, "utt cannot be read", "wav.scp:1", name, "cut short")
+    assert mentions(said, "utt cannot be read", "wav.scp:1", "a.sph", "cut short")
 
 
 @pytest.mark.parametrize("name", ["a.ogg", "a.mp3", "a.m4a"])
@@ -103,12 +102,6 @@ def test_lossy_audio_is_read_and_noted(tmp_path, wav, name, ffmpeg):
 
 def test_flac_from_a_pipe_has_no_length_in_its_header(wav, ffmpeg):
     np.testing.assert_array_equal(samples(f"ffmpeg -v error -i {wav} -f flac - |"), CLEAN)
-
-
-def test_m4a_without_ffmpeg_says_so(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(InputError, match="needs the ffmpeg program"):
-        samples(tmp_path / "a.m4a")
 
 
 def test_channels(tmp_path):

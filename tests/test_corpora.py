@@ -143,6 +143,26 @@ def test_the_users_own_lists_set_the_split(tmp_path):
         assert message in refusal("local/prepare_folder.py", "--corpus-dir", corpus, data)
 
 
+def test_a_list_or_a_session_is_known_by_the_usual_names(tmp_path):
+    corpus = tree(tmp_path / "corpus", "a/test/x.wav", "a/train/x.wav", "b/Test/x.wav", "b/week2/x.wav")
+    prepare = "local/prepare_folder.py", "--corpus-dir", corpus, (data := tmp_path / "data")
+    run(*prepare)
+    assert lists(data)[0] == "a a-train_x\nb b-week2_x\n"
+    (corpus / "Enrol.TXT").write_text("a/test\nb/Test\n")
+    run(*prepare)
+    assert lists(data)[0] == "a a-test_x\nb b-Test_x\n"
+    (corpus / "enroll").write_text("a/train\n")
+    assert "keep one" in refusal(*prepare)
+
+
+def test_telephone_speech_is_sent_to_nist08_before_any_work(tmp_path):
+    for who, take in np.ndindex(2, 2):
+        write_audio(tmp_path / f"calls/s{who}/{take}.wav", speech(who, take, 8000), 8000)
+    said = refusal("run.sh", "ntt", "--corpus", "folder", "--corpus-dir", "calls", cwd=tmp_path)
+    assert mentions(said, "8000 Hz", "use the nist08 recipe")
+    assert "skip" not in said
+
+
 def test_bad_folders_are_refused(tmp_path):
     def said(corpus, *options):
         return refusal("local/prepare_folder.py", "--corpus-dir", corpus, *options, tmp_path / "data")

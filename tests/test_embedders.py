@@ -102,6 +102,13 @@ def test_plda_scores_are_ratios_of_joint_gaussians_and_lda_is_scikit_learns(rng)
         assert plda.embed_tests(test)[0] @ plda.enroll(enrolment) == pytest.approx(literal)
 
 
+def test_plda_stays_modest_on_fewer_vectors_than_dimensions(rng):
+    people = rng.standard_normal((24, 1, 64)) + rng.standard_normal((24, 3, 64))
+    plda = Plda.train(list(people[:4]), 150)
+    scores = plda.embed_tests(people[4:, 0]) @ np.array([plda.enroll(person[1:]) for person in people[4:]]).T
+    assert -100 < scores.min() < scores.mean() < np.diag(scores).mean() < 20
+
+
 def random_gmm(rng):
     return Gmm(rng.dirichlet(np.full(16, 5)), 2 * rng.standard_normal((16, 4)), rng.uniform(0.5, 2, (16, 4)))
 

@@ -26,6 +26,7 @@ def test_a_recipe_and_a_linked_step_run_from_anywhere(phasevox, tiny, data, tmp_
     shell(
         f"ln -s '{root}/steps' ours; ours/make_feats.py {data} a; '{phasevox}' validate_data a", cwd=tmp_path, env=PLAIN
     )
+    assert "--corpus-dir" in shell(f"'{phasevox}' run --help", env=PLAIN)
     assert "did you mean 'make_feats'" in shell(f"! '{phasevox}' make_feat 2>&1", env=PLAIN)
 
 

@@ -102,3 +102,23 @@ def test_fix_writes_a_valid_copy_and_names_what_it_drops(tmp_path):
     assert "2 utterances of 2 speakers" in done.stdout
     assert not done.stderr
     assert snapshot(data) == before
+
+
+@pytest.mark.parametrize("tool", ["fix_data", "subset_data"])
+def test_a_copy_keeps_working_paths_and_every_list(data, tmp_path, tool):
+    shutil.copytree(data.with_name("audio"), tmp_path / "corpus/WAVE")
+    entries = {"a-1": "WAVE/s0-0.wav", "b-1": "cat WAVE/s1-0.wav |"}
+    source = write_lists(tmp_path / "corpus/train", wav_scp=entries, spk2age={"a": 7, "z": 9}, utt2mood={"b-1": "sad"})
+    assert "1 audio files are not found" in run("utils/validate_data.py", source).stdout
+    run(f"utils/{tool}.py", source, out := tmp_path / "elsewhere")
+    assert [(out / name).read_text() for name in ("spk2age", "utt2mood")] == ["a 7\n", "b-1 sad\n"]
+    assert "2 utterances" in run("steps/make_feats.py", out, tmp_path / "feats").stderr
+
+
+def test_validate_minds_only_what_kaldi_does(tmp_path):
+    write_lists(tmp_path, wav_scp={"a-1": "a.wav", "a-2": "b.wav"}, spk2utt={"a": "a-1 a-2"})
+    (tmp_path / "utt2dur").write_text("a-1 1.5 \na-2\t2 \n")
+    assert not run("utils/validate_data.py", tmp_path).stderr
+    for untidy in ("a-2 1\na-1 1\n", "a-1 1\na-2 1", "a-1 1\r\na-2 1\r\n", "a-1 1\na-2 1\n\n"):
+        (tmp_path / "utt2dur").write_text(untidy, newline="")
+        assert "utt2dur must exist, sorted" in run("utils/validate_data.py", tmp_path).stderr

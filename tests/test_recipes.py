@@ -22,6 +22,7 @@ from helpers import (
     write_audio,
 )
 
+import phasevox as pv
 from phasevox.io.datadir import DataDir
 
 TABLE_1 = {
@@ -234,3 +235,25 @@ def test_remembered_options_are_shown_and_can_be_forgotten(tmp_path):
     assert "remembered:     --channel=2" in run(*first).stdout
     assert "remembered:" not in run(*first, "--forget", "channel").stdout
     assert "remix" not in (tmp_path / "work/data/test/wav.scp").read_text()
+
+
+def test_each_condition_enrols_from_its_own_list(tiny, tmp_path):
+    run("run.sh", "ntt", "--speakers", 5, "--setup", tiny["ntt"], "--work-dir", tmp_path, "--stop-stage", 0)
+    enroll = tmp_path / "data/conditions/slow/enroll"
+    first, second, *rest = map(str.split, enroll.read_text().splitlines())
+    first[0], second[0] = second[0], first[0]
+    enroll.write_text("".join(" ".join(line) + "\n" for line in (first, second, *rest)))
+    run("run.sh", "ntt", "--work-dir", tmp_path, "--stage", 1, "--stop-stage", 4)
+    for condition, wanted in {"normal": first[0], "slow": second[0]}.items():
+        scores = read_scores(tmp_path / f"exp/mfcc_gmm/scores_{condition}/scores")
+        theirs = {pair: score for pair, score in scores.items() if pair[1].startswith(first[0])}
+        assert max(theirs, key=theirs.get)[0] == wanted
+
+
+def test_a_work_directory_whose_scores_predate_a_setting_gives_its_model(calibrated, tmp_path):
+    work = shutil.copytree(calibrated / "exp", tmp_path / "exp").parent
+    record = work / "exp/scores/all/.provenance/fuse_scores.json"
+    stored = json.loads(record.read_text())
+    stored["settings"]["final"]["since_added"] = None
+    record.write_text(json.dumps(stored))
+    assert pv.Model(work).is_calibrated

@@ -9,7 +9,7 @@ from helpers import all_scores, command, mentions, refusal, require, run, shell,
 
 from phasevox.errors import InputError
 from phasevox.pipeline.runner import JobArray
-from phasevox.pipeline.slurm import sbatch_command
+from phasevox.pipeline.slurm import run_on_slurm, sbatch_command
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +88,41 @@ def test_failed_and_cancelled_tasks_are_named_with_their_logs(slurm, tmp_path):
     assert "invalid partition" in refusal(
         "utils/run_slurm.py", "--partition", "none", "log/a.log", "true", cwd=tmp_path
     )
+
+
+def test_more_jobs_than_an_array_holds_are_all_run(slurm, tmp_path):
+    assert "MaxArraySize            = 6" in shell("scontrol show config")
+    said = refusal("utils/run_slurm.py", "JOB=2:9", "log/JOB.log", "echo", "is JOB", "&&", "((JOB!=8))", cwd=tmp_path)
+    assert "1 of 8 jobs failed; see log/8.log" in said
+    assert len(list(tmp_path.glob("log/*.log"))) == 8
+    assert "\nis 9\n" in (tmp_path / "log/9.log").read_text()
+
+
+def test_an_array_on_another_cluster_is_followed_whatever_squeues_defaults(tmp_path, monkeypatch):
+    programs = {  # as their manuals describe them
+        "sbatch": 'echo "${*: -1}" >script; echo "7;other"',
+        "scontrol": "echo MaxArraySize = 1001",
+        "squeue": """echo "CLUSTER: other"; echo >>asked
+            [[ $* == *--clusters=other* && -z $SQUEUE_STATES ]] && echo 7_1 PD
+            [[ $(wc -l <asked) != 9 ]] || SLURM_ARRAY_TASK_ID=1 bash "$(<script)" """,
+    }
+    for name, body in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/bash\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
+    monkeypatch.setenv("SQUEUE_STATES", "RUNNING")
+    for name in ("QUEUE_SECONDS", "GRACE_SECONDS"):
+        monkeypatch.setattr(f"phasevox.pipeline.slurm.{name}", 0)
+    run_on_slurm(JobArray.parse(["--clusters=other", "log/a.log", "echo", "done"]))
+    assert "\ndone\n" in (tmp_path / "log/a.log").read_text()
+
+
+@pytest.mark.parametrize("options", ["-V", "-pe smp 2", "--mem=4G", "-sync y -tc 1", "-l arch=*64 --max-jobs-run 2"])
+def test_options_take_as_many_words_as_in_run_pl(options, tmp_path):
+    run("utils/run_local.py", *options.split(), "JOB=1:2", "log.JOB", "echo", "is", "JOB", cwd=tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["log.1", "log.2"]
+    assert "\nis 2\n" in (tmp_path / "log.2").read_text()
 
 
 def test_ctrl_c_cancels_a_steps_jobs(slurm, tmp_path):

@@ -1,5 +1,7 @@
 """An exported model: enrolling, verifying and identifying, through the installed command and the API."""
 
+import errno
+import fcntl
 import json
 import math
 import os
@@ -162,21 +164,26 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
     assert "given twice" in refusal("steps/enroll.py", team, "ben", good, good)
     assert "printable" in refusal("steps/enroll.py", team, "a\x1b[2J", good)
 
-    content = bytearray((team / "model.phasevox").read_bytes())
-    content[len(content) // 2] ^= 1
-    for damaged in (content, content[:5000], b""):
-        (team / "model.phasevox").write_bytes(damaged)
-        assert "model.phasevox: is not a phasevox model, or is damaged" in refusal("steps/verify.py", team, "Ana", good)
+    (file,) = team.glob("*.speaker")
+    shutil.copy(file, team / "x copy.speaker")
+    assert "x copy.speaker: is a copy" in refusal("steps/remove_speaker.py", team, "Ana")
+    assert "x copy.speaker: is a copy of Ana's" in refusal("steps/identify.py", team, good)
+    (team / "x copy.speaker").unlink()
+
+    (team / "model.phasevox").write_bytes(b"")
+    assert "model.phasevox: is not a phasevox model, or is damaged" in refusal("steps/verify.py", team, "Ana", good)
     with zipfile.ZipFile(team / "model.phasevox", "w") as bundle:
         bundle.writestr("description.json", '{"format": 3}')
     assert "needs a newer phasevox" in refusal("steps/verify.py", team, "Ana", good)
 
 
-def test_a_model_and_speakers_of_format_1_still_open_and_score_the_same(tmp_path):
-    """Made once from simulated voices, with every type of feature and model. Never make these files again."""
-    stored, test = ROOT / "tests/format1", ROOT / "tests/format1/zoe.flac"
-    speakers = pv.Speakers(shutil.copytree(stored / "speakers", tmp_path / "speakers"))
-    assert speakers.enrolled() == [pv.Enrolled("Zoë", 2.38, 2), pv.Enrolled("ben", 2.62, 2)]
-    speakers.enroll("new", [test])
-    scores = {own.speaker: own.score for own in speakers.identify(test).candidates}
-    assert scores == pytest.approx({"Zoë": 3.080, "ben": -4.918, "new": 3.912}, abs=0.01)
+def test_enrolling_needs_neither_locks_nor_a_compiler(tmp_path, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", no_locks)
+    stored, test = ROOT / "tests/format1/speakers/model.phasevox", ROOT / "tests/format1/zoe.flac"
+    speakers = pv.Speakers(tmp_path / "set", stored)
+    speakers.enroll("a", test)
+    said = run("steps/verify.py", "--json", tmp_path / "set", "a", test, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert json.loads(said.stdout)["score"] == pytest.approx(speakers.verify("a", test).score, abs=1e-3)

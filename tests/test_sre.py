@@ -113,6 +113,14 @@ def test_the_whole_recipe_keeps_genders_apart_and_reports_det7_first(release, ti
     assert short2["subsets"]["det6"]["final"]["eer"] < 0.35
 
 
+def test_a_speaker_of_2008_is_left_out_of_the_earlier_years(release, tmp_path):
+    top = shutil.copytree(release, tmp_path / "ldc")
+    table = top / "speaker_list"
+    table.write_text(table.read_text().replace("12 f ", "702 f "))
+    assert "1 speakers of the background are in SRE 2008 too" in run(SCRIPT, "--corpus-dir", top, tmp_path).stderr
+    assert "s120" not in (tmp_path / "train/wav.scp").read_text()
+
+
 def test_what_is_missing_or_ambiguous_is_named(release, tmp_path):
     top = shutil.copytree(release, tmp_path / "ldc")
     (top / "LDC2011S08/data/test/data/short3/rshort300.sph").unlink()

@@ -26,6 +26,7 @@ from helpers import (
     write_lists,
 )
 
+import phasevox as pv
 from phasevox.io.archive import open_archive
 
 SCRIPTS = sorted(
@@ -155,6 +156,16 @@ def test_the_jfa_chain_logs_its_objectives_and_scores_a_trial_alone_as_among_oth
         "steps/score_jfa.py", chain / "jfa", chain / "models", chain / "stats", tmp_path / "trials", tmp_path
     )
     assert mentions(said, "trials:2", "test ghost not found")
+
+
+def test_a_model_named_for_an_utterance_is_left_out_of_its_speakers_cohort(feats, tiny, tmp_path):
+    (tmp_path / "models").write_text("s1-0 s1-0\ns3-2 s3-2\n")
+    (tmp_path / "trials").write_text("s1-0 s1-1 target\ns3-2 s1-1 nontarget\n")
+    run("steps/train_ubm.py", "--config", tiny["ntt"].with_name("ubm.yaml"), feats, "ubm", cwd=tmp_path)
+    options = "--config", ROOT / "conf/map.yaml", "--adapt", "ubm", "--models", "models", "--cohort-data", feats
+    run("steps/train_speakers.py", *options, feats, "speakers", cwd=tmp_path)
+    run("steps/score_speakers.py", "speakers", feats, "trials", "out", cwd=tmp_path)
+    assert pv.read_ark(tmp_path / "out/cohort.ark")["model_speaker"].tolist() == [1, 3]
 
 
 def test_models_stored_before_a_config_key_was_added_still_serve(chain, feats, tmp_path):

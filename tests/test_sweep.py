@@ -66,6 +66,11 @@ def test_a_bad_grid_is_refused_before_any_work(work, axes, message):
     assert "Stage" not in said
 
 
+def test_a_point_that_leaves_no_system_is_refused(voices, tmp_path):
+    run(*recipe("ntt", "paper", voices[0], tmp_path), "--stop-stage", 0)
+    assert "final.beta=0 leaves only mfcc_hmm" in refusal("steps/sweep.py", tmp_path, "final.beta=0,0.5")
+
+
 def test_a_recording_is_drawn_with_any_feature(phasevox, tmp_path):
     write_audio(tmp_path / "a $x$.wav", speech())
     (tmp_path / "my delay.yaml").write_text("base: conf/group_delay.yaml\ngrid: {shift_ms: 5}\n")

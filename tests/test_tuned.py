@@ -160,6 +160,8 @@ def test_development_speakers_can_be_named_and_a_background_may_not_hold_evaluat
     assert prepared("--dev-trials", "list")[2] == {"s10", "s11", "s12"}
     assert len(read_trials(tmp_path / "data/dev/trials")) == 2
 
+    (tmp_path / "list").write_text("s10 f\ns11 s11-0 s11-1\ns12 Lee\n")
+    assert "s12 Lee not found among" in refusal(*given, train, "--dev-speakers", "list", "no", cwd=tmp_path)
     (tmp_path / "list").write_text("s10\ns0\n")
     assert "s0 not found among" in refusal(*given, train, "--dev-speakers", "list", "no", cwd=tmp_path)
     (tmp_path / "list").write_text("s10\n")
@@ -170,9 +172,11 @@ def test_development_speakers_can_be_named_and_a_background_may_not_hold_evaluat
     assert "evaluation speakers too (s1)" in refusal(*given, again, "no", cwd=tmp_path)
 
 
-def test_a_recording_under_another_name_in_the_background_is_refused(voices, tmp_path):
-    shutil.copytree(voices[0] / "s3", folder(tmp_path / "background", [30]) / "stranger")
-    said = refusal(
-        "local/prepare_folder.py", "--corpus-dir", voices[0], "--background-dir", "background", "data", cwd=tmp_path
-    )
-    assert mentions(said, "stranger/0/0.wav", "is a copy of", "s3/0/0.wav")
+def test_a_development_speaker_is_named_as_their_folder_is(voices, tmp_path):
+    background = folder(tmp_path / "background", range(20, 25))
+    for number, name in enumerate(["Ara", "Ara Lee", "O'Neil"], 20):
+        (background / f"s{number}").rename(background / name)
+    (tmp_path / "list").write_text("Ara Lee\nO'Neil\ns23\n")
+    options = "--corpus-dir", voices[0], "--background-dir", background, "--dev-speakers", "list"
+    run("local/prepare_folder.py", *options, "data", cwd=tmp_path)
+    assert speakers(tmp_path, "dev") == {"Ara_Lee", "O_Neil", "s23"}

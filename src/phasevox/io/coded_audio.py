@@ -30,14 +30,14 @@ class CodedAudio:
         except (av.FFmpegError, OSError):
             raise UnknownFormatError("it is not audio that we can read, or is damaged or cut short") from None
         stream = self._container.streams.best("audio")
-        if not isinstance(stream, av.AudioStream) or not stream.codec_context or stream.rate <= 0:
+        if not isinstance(stream, av.AudioStream) or not stream.codec_context or stream.codec_context.rate <= 0:
             self._container.close()
             raise UnknownFormatError("it is not audio that we can read: it has no sound of a known coding")
         self._stream, self._format = stream, self._container.format.name.partition(",")[0]
         stream.codec_context.thread_count = 1
         if self._format == "flac":
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
-        self.rate: int = stream.rate
+        self.rate: int = stream.codec_context.rate
         self.lossy = not stream.codec_context.codec.lossless
 
     def __enter__(self) -> Self:

@@ -25,7 +25,7 @@ SELF_MARGIN = 2.0  # strangers' deviations that are added to it, since it is mea
 DEVIATIONS = 2.5  # that a steady score must also stand above strangers'
 FEW = 10  # candidates, for whom that is still enough
 MIN_OTHERS = 5  # people of a speaker set, for them to serve as a reference
-REFERENCE_MARGIN = 0.7  # deviations that are added to a threshold which follows their scores
+REFERENCE_MARGIN = 0.8  # deviations that are added to a threshold which follows their scores
 SPREAD_TRUSTED = 0.7  # the share of their spread that counts, since so few show it poorly
 KEPT_FOR_ONE, KEPT_FOR_SEVERAL = 0.55, 0.85  # of the sharing that they have too, by the number of candidates
 MOSTLY = 0.75  # of a voice that was trained on
@@ -160,7 +160,7 @@ class Judge:
         means = np.array([(self._expected(other, log_odds).strangers or UNKNOWN).mean for other in others])
         if threshold is not None and expected.strangers and not self.calibration:
             rise = float(np.mean([other.fused for other in others] - means))
-            threshold += rise + REFERENCE_MARGIN * strangers.deviation * (1 - expected.share_trained_on)
+            threshold += rise + REFERENCE_MARGIN * strangers.deviation * (1 - expected.share_trained_on / 2)
         rises = [other.steady for other in others] - means
         centre = float(np.median(rises))  # one of them may well be the speaker
         spread = MAD_TO_DEVIATION * float(np.median(np.abs(rises - centre)))
