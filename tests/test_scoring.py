@@ -122,7 +122,7 @@ def test_scores_join_trials_by_key_however_the_files_were_saved(tmp_path):
         (TRIALS, SCORES + "\na y 1\n", ["scores:6", "already on line 2", "1 of 5"]),
         (TRIALS, SCORES.replace("2", "nan").replace("1.5", "1,5"), ["scores:3", "'nan'", "2 of 4"]),
         (TRIALS, SCORES.replace("b x 2", "b 2"), ["scores:3", "model test score"]),
-        (TRIALS.replace("b y target", "b y tgt"), SCORES, ["trials:4", "'tgt'", "1 of 4"]),
+        (TRIALS.replace("b y target", "b y targt"), SCORES, ["trials:4", "'targt'", "1 of 4"]),
         (TRIALS.replace("non", ""), SCORES, ["trials:", "4 target and 0 non-target"]),
         ("\n", SCORES, ["trials: is empty"]),
     ],

@@ -22,6 +22,8 @@ TRIALS = [
     '"{model}","{test}","{label}"',
     "modelid\tsegmentid\tside\ttargettype\tgender\n{model}\t{test}\ta\t{label}\tmale",  # NIST
     "Our trials;;\n;;\nLabel;Test file;Enrolment\n{flag};{test};{model}",
+    "model , test , label\n{model},{test},{flag}.000e+00",
+    "# Exported today\nsep=;\n{model};{test};{label}",
     ",file_a,file_b,target\n7,{model},{test},{flag}",
 ]
 SCORES = [

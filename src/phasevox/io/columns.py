@@ -20,10 +20,9 @@ CLASSES = {
     **dict.fromkeys(("different", "diff", "nonmatch", "non-match", "mismatch", "negative"), False),
 }
 FLAGS = {  # which an id or another column could hold too
-    **dict.fromkeys(("1", "+1", "1.0", "true", "yes", "y"), True),
-    **dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no", "n"), False),
+    **dict.fromkeys(("true", "yes", "y", 1.0), True),
+    **dict.fromkeys(("false", "no", "n", 0.0, -1.0), False),
 }
-LABELS = CLASSES | FLAGS
 HEADINGS = {
     "model": r"(model|enrol+(ment)?|ref(erence)?|claim(ed)?)(id|file|utt|path|wav|speaker|spk)?",
     "test": r"(test|seg(ment)?|probe|query)(id|file|utt|path|wav|segment)?",
@@ -33,7 +32,7 @@ HEADINGS = {
 }
 EMPTY = "\0"  # stands for an empty cell, so that words can be counted
 HEADER_WITHIN, ROWS_SAMPLED = 50, 400
-NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)")
+NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.ASCII)
 
 
 class Places(NamedTuple):
@@ -63,19 +62,27 @@ class Layout:
         return " ".join(names.get(place, "_") for place in range(self.width))
 
 
+def label_of(word: str) -> bool | None:
+    """Whether it marks a target trial; None if it is no label."""
+    word = word.strip('"').lower()
+    return CLASSES.get(word, FLAGS.get(float(word.replace(",", ".")) if NUMBER.fullmatch(word) else word))
+
+
 def find_layout(path: Path, texts: Iterator[str], value: Value, given: Columns) -> Layout:
     """texts : the file in chunks of whole lines. More than one is read only while two readings fit."""
     lines = next(texts, "").split("\n")
     for delimiter in _delimiters(lines):
         rows = _rows(lines, delimiter)
         above, header, named = _header(lines, delimiter, rows, value)
-        rows = _rows(lines[above:], delimiter) if named else rows
-        if not (readings := [named] if named else _readings(rows, value, given)):
+        rows = _rows(lines[above:], delimiter) if above else rows
+        if named and not "".join(lines[above:]).strip():
+            raise InputError(f"{path}: is empty but for its header")
+        if not rows or not (readings := [named] if named else _readings(rows, value, given)):
             continue
         while len(readings) > 1 and (text := next(texts, "")):
             later = _readings(_rows(text.split("\n"), delimiter), value, given)
             readings = [places for places in readings if places in later] or readings
-        width = len(rows[0]) if rows else 3
+        width = len(rows[0])
         if len(readings) > 1:
             first, second = (Layout(places, width).form(value).replace(" ", ",") for places in readings[:2])
             raise InputError(
@@ -83,7 +90,8 @@ def find_layout(path: Path, texts: Iterator[str], value: Value, given: Columns) 
                 "or name them on a first line"
             )
         values = "".join(row[readings[0].value] for row in rows if len(row) > readings[0].value)
-        return Layout(readings[0], width, delimiter, above, header, "," in values and "." not in values)
+        has_decimal_comma = 2 * values.count(",") > len(rows) and "." not in values
+        return Layout(readings[0], width, delimiter, above, header, has_decimal_comma)
     return Layout(Places())  # Kaldi's, against which the faulty line will be named
 
 
@@ -99,7 +107,7 @@ def _delimiters(lines: Sequence[str]) -> list[str | None]:
 def _spaced(text: str, delimiter: str | None) -> str:
     if delimiter is None:
         return text
-    if not any(mark in f"\n{text}\n" for mark in (" ", '"', 2 * delimiter, f"\n{delimiter}")):
+    if not any(mark in f"\n{text}\n" for mark in {" ", "\t", '"', 2 * delimiter, f"\n{delimiter}"} - {delimiter}):
         return text.replace(delimiter, " ")
     lines = []
     for line in text.split("\n"):
@@ -116,7 +124,7 @@ def _sample(lines: Sequence[str]) -> Sequence[str]:
 
 
 def _cells(line: str, delimiter: str | None) -> list[str]:
-    return [word.strip('"') for word in _spaced(line, delimiter).lower().split()]
+    return [word.strip('"') for word in _spaced(line, delimiter).lower().replace("−", "-").split()]
 
 
 def _rows(lines: Sequence[str], delimiter: str | None) -> list[list[str]]:
@@ -129,17 +137,24 @@ def _rows(lines: Sequence[str], delimiter: str | None) -> list[list[str]]:
 def _header(
     lines: Sequence[str], delimiter: str | None, rows: Sequence[Sequence[str]], value: Value
 ) -> tuple[int, str, Places | None]:
-    """How many lines it ends, its text, and the places that it gives."""
+    """How many lines come before the first trial; and the header's text and places, if there is one."""
     is_target_a_class = any(cell in CLASSES for row in rows[1:] for cell in row)
     for number, line in enumerate(lines[:HEADER_WITHIN], 1):
         cells = _cells(line.lstrip("# "), delimiter)
-        data = [cell for cell in cells if cell in LABELS or NUMBER.fullmatch(cell)]
+        data = [cell for cell in cells if label_of(cell) is not None or NUMBER.fullmatch(cell)]
         if len(cells) >= 3 and (not data or (data == ["target"] and not is_target_a_class)):
             if places := _named(list(map(_role, cells)), value):
                 return number, line, places
         elif len(cells) >= 3 and rows and len(cells) == len(rows[0]) and _readings([cells], value, ()):
             break
-    return 0, "", None
+    remarks = itertools.takewhile(lambda line: _is_remark(line, delimiter, value), lines[:HEADER_WITHIN])
+    return len(list(remarks)), "", None
+
+
+def _is_remark(line: str, delimiter: str | None, value: Value) -> bool:
+    """A comment, or a spreadsheet's title."""
+    cells = _cells(line, delimiter)
+    return not _readings([cells], value, ()) and (line.startswith("#") or len(cells) <= bool(delimiter))
 
 
 def _role(heading: str) -> str:
@@ -172,11 +187,12 @@ class Contents(NamedTuple):
         def mostly(count: int, share: float = 0.5) -> bool:
             return count > share * len(cells)
 
+        labels = list(map(label_of, cells))
         classes = mostly(sum(cell in CLASSES for cell in cells))
-        flags = mostly(sum(cell in FLAGS for cell in cells), 0.9)
+        flags = mostly(sum(label is not None for label in labels), 0.9) and not classes
         numbers = mostly(sum(bool(NUMBER.fullmatch(cell)) for cell in cells))
         fractions = numbers and not flags and any(re.search(r"\d[.,]\d|\de-", cell) for cell in cells)
-        is_label = classes or (flags and len({FLAGS.get(cell) for cell in cells}) > 1)
+        is_label = classes or (flags and len(set(labels)) > 1)
         return cls(classes, flags, numbers, fractions, set(cells) <= {"a", "b"}, mostly(cells.count(EMPTY)), is_label)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from phasevox.compute import Array, blocks
 from phasevox.errors import InputError, some
-from phasevox.io.columns import EMPTY, LABELS, Columns, Layout, Value, find_layout
+from phasevox.io.columns import EMPTY, Columns, Layout, Value, find_layout, label_of
 from phasevox.io.text import MAX_LINE, open_text, too_long
 from phasevox.scoring.trials import Pairs, Trials
 
@@ -103,12 +103,11 @@ def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Arra
         raise InputError(
             f"{path}:{bad[0]}: '{bad_word}' {COMPLAINTS[value]} ({len(bad)} of {len(lines)} lines are affected)"
         )
-    for index, side in zip(indexes, (model, test)):
-        if EMPTY.encode() in index:
-            raise InputError(f"{path}:{lines[np.argmax(side == index[EMPTY.encode()])]}: an id is missing")
-
     models, model = _sorted_names(_names(indexes[0], has_sides=False), model)
     tests, test = _sorted_names(_names(indexes[1], has_sides=layout.places.side is not None), test)
+    for names, side in ((models, model), (tests, test)):
+        if names[0].startswith(EMPTY):
+            raise InputError(f"{path}:{lines[np.argmax(side == 0)]}: an id is missing")
     order = np.argsort(model.astype(np.int64) * len(tests) + test)
     pairs = Pairs(models, tests, model[order], test[order])
     if len(repeated := np.flatnonzero((np.diff(pairs.model) == 0) & (np.diff(pairs.test) == 0))):
@@ -121,14 +120,15 @@ def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Arra
 
 
 def _labels(words: list[bytes]) -> Array:
-    known = {word: LABELS.get(word.decode().strip('"').lower(), np.nan) for word in set(words)}
+    labels = {word: label_of(word.decode()) for word in set(words)}
+    known = {word: np.nan if label is None else label for word, label in labels.items()}
     return np.fromiter(map(known.__getitem__, words), float, len(words))
 
 
 def _numbers(words: list[bytes], layout: Layout) -> Array:
     def number(word: bytes) -> float:
         try:
-            return float(word)
+            return float(word.replace("−".encode(), b"-"))
         except ValueError:
             return np.nan
 
