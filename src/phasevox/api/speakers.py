@@ -88,7 +88,7 @@ class Model:
     def _examined(self, recordings: Sequence[Heard], gender: str) -> Traits:
         strangers = self._exported.description.validation.strangers
         with on_one_thread():
-            return examined(self._exported.system, recordings, gender, strangers.mean if strangers else 0)
+            return examined(self._exported.system, recordings, gender, strangers)
 
     def _enroll(
         self, audio: Sequence[Audio], texts: Sequence[str], gender: str | None, reading: Reading

@@ -11,14 +11,16 @@ from phasevox.system.familiarity import Traits
 from phasevox.system.hearing import Heard
 from phasevox.system.speech import Speech
 from phasevox.system.trained import TrainedSystem
+from phasevox.system.validation import Strangers
 
 WINDOW_SECONDS = 1.5
 MAX_WINDOWS = 60
 MIN_WINDOWS_FOR_VOICES = 4
 LEAST_AGREEMENT = 0.35  # of one voice's two most different parts, as a share of the self-score
+ONE_VOICE = 4.0  # strangers' deviations between those parts, which leave no doubt
 
 
-def examined(system: TrainedSystem, recordings: Sequence[Heard], gender: str, strangers_mean: float) -> Traits:
+def examined(system: TrainedSystem, recordings: Sequence[Heard], gender: str, strangers: Strangers | None) -> Traits:
     """Their traits as a whole, with the steady score of every other window against the rest."""
     traits, steady = Traits.pooled([heard.traits for heard in recordings]), system.steady_only(gender)
     speech = _joined(steady, recordings)
@@ -38,12 +40,15 @@ def examined(system: TrainedSystem, recordings: Sequence[Heard], gender: str, st
     backend = steady.backend(steady.enroll([[first] for first, _ in pairs], gender), [second for _, second in pairs])
     assert backend.reliabilities is not None
     scores = backend.scores(steady.combination)
-    mixed, apart = scores[[0, -1]] - strangers_mean
+    centre, plainly_one = (strangers.mean, ONE_VOICE * strangers.deviation) if strangers else (0, np.inf)
+    mixed, apart = (scores[[0, -1]] - centre).tolist()
+    if apart > plainly_one:  # then a far higher self-score only shows that the recording repeats itself
+        mixed = min(mixed, apart / LEAST_AGREEMENT)
     return dataclasses.replace(
         traits,
-        self_score=float(scores[0]),
+        self_score=centre + mixed,
         self_reliability=float(backend.reliabilities[0]),
-        has_several_voices=bool(mixed > 0 and apart < LEAST_AGREEMENT * mixed),
+        has_several_voices=mixed > 0 and apart < min(LEAST_AGREEMENT * mixed, plainly_one),
     )
 
 
