@@ -20,7 +20,7 @@ def test_the_tutorial_and_then_the_python_page_work_as_written(phasevox, shared,
     readers = sorted((shared / "corpora/LibriSpeech/dev-clean").iterdir())
     for name, reader in zip(["ana", "ben", "cleo", "dev", "eva", "finn"], readers):
         for day, chapter in zip(("02", "09"), sorted(reader.iterdir())):
-            for take, path in zip("1234", sorted(chapter.glob("*.flac"))):
+            for take, path in zip("123456", sorted(chapter.glob("*.flac"))):
                 write_audio(tmp_path / f"recordings/{name}/2026-03-{day}/{take}.wav", pv.read_audio(path)[0])
     environment = PLAIN | {"PATH": f"{phasevox.parent}:{PLAIN['PATH']}"}
     said = shell(examples("tutorial.md", "bash"), cwd=tmp_path, env=environment)

@@ -168,8 +168,9 @@ def test_bad_folders_are_refused(tmp_path):
         return refusal("local/prepare_folder.py", "--corpus-dir", corpus, *options, tmp_path / "data")
 
     assert "inside a folder named for the speaker" in said(tree(tmp_path / "flat", "x.wav"))
-    assert "two or more speakers" in said(one := tree(tmp_path / "one", "a/1.wav", "a/2.wav"))
-    assert "evaluation speakers" in said(one, "--background-dir", one)
+    assert "two or more speakers" in said(tree(tmp_path / "one", "a/1.wav", "a/2.wav"))
+    two = tree(tmp_path / "two", "a/1.wav", "a/2.wav", "b/1.wav", "b/2.wav")
+    assert "holds test speech" in said(two, "--background-dir", two)
     assert "look like sets" in said(tree(tmp_path / "sets", "enroll/a/1.wav", "test/a/2.wav"))
     assert "is not a directory" in said(tmp_path / "nothing")
 

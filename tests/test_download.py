@@ -18,7 +18,7 @@ PARTS = {"dev-clean": (12, "12"), "dev-other": (12, "3"), "test-other": (12, "4"
 
 def publish(top, part, extra=None):
     resource, readers = PARTS[part]
-    soundfile.write(flac := io.BytesIO(), np.zeros(3000, np.int16), 1000, format="FLAC")
+    soundfile.write(flac := io.BytesIO(), np.zeros(48000, np.int16), 16000, format="FLAC")
     files = {f"LibriSpeech/{part}/{who}/{c}/{who}-{c}-0000.flac": flac.getvalue() for who in readers for c in "67"}
     files["LibriSpeech/SPEAKERS.TXT"] = b"".join(b"%d | F\n" % who for who in range(6))
     (top / str(resource)).mkdir(parents=True, exist_ok=True)

@@ -44,7 +44,8 @@ def test_format_2(tmp_path, name):
     for candidate, then in zip(candidates, json.loads(expected.read_text()), strict=True):
         assert (candidate.speaker, candidate.enrolment_seconds) == (then["speaker"], then["enrolment_seconds"])
         assert candidate.score == pytest.approx(then["score"], abs=0.01)
-    assert max((given := scores(speakers)), key=given.get) == "new"
+    given = scores(speakers)
+    assert max(given, key=given.get) == "new"
 
 
 def saved(array):

@@ -138,7 +138,7 @@ def _header(
     lines: Sequence[str], delimiter: str | None, rows: Sequence[Sequence[str]], value: Value
 ) -> tuple[int, str, Places | None]:
     """How many lines come before the first trial; and the header's text and places, if there is one."""
-    is_target_a_class = any(cell in CLASSES for row in rows[1:] for cell in row)
+    is_target_a_class = len(rows) < 2 or any(cell in CLASSES for row in rows[1:] for cell in row)
     for number, line in enumerate(lines[:HEADER_WITHIN], 1):
         cells = _cells(line.lstrip("# "), delimiter)
         data = [cell for cell in cells if label_of(cell) is not None or NUMBER.fullmatch(cell)]

@@ -43,6 +43,8 @@ class Plda:
             dimension = len(centre) if are_filled else len(speakers) - 1
         lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, :dimension]
         mean, within, between = two_covariances([unit_rows((own - centre) @ lda) for own in units])
+        # For the same reason, new recordings will scatter far more in LDA's directions than these did.
+        within = (1 - unseen) * within + unseen * np.trace(within + between) / (2 * len(mean)) * np.eye(len(mean))
         whitening, variances = _diagonalise(within, between)
         smoothed = (len(speakers) * variances + IMAGINED_SPEAKERS * variances.mean()) / (
             len(speakers) + IMAGINED_SPEAKERS
