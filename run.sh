@@ -4,9 +4,6 @@ set -euo pipefail
 root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 
 case ${1:-} in
-  ntt | nist08)
-    exec "$root/egs/$1/run.sh" "${@:2}"
-    ;;
   -h | --help)
     cat <<'USAGE'
 usage: ./run.sh [options]              both recipes, on simulated voices
@@ -21,7 +18,8 @@ USAGE
     exit
     ;;
   [!-]*)
-    echo "run.sh: error: there is no recipe '$1'; choose ntt or nist08" >&2
+    [[ ! -f $root/egs/$1/recipe.yaml ]] || exec "$root/egs/$1/run.sh" "${@:2}"
+    echo "run.sh: error: there is no recipe '$1'; choose one of: $(cd "$root/egs" && echo *)" >&2
     exit 2
     ;;
 esac

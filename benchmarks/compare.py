@@ -29,6 +29,8 @@ from benchmarks.harness import (
     write_trials,
 )
 from phasevox.compute import Array, blocks
+from phasevox.engine.command import Command, positive
+from phasevox.engine.config import load_config
 from phasevox.features import AnyFeature, DeltaPhase, RelativePhase
 from phasevox.io.archive import read_archive, write_archive
 from phasevox.io.datadir import DataDir
@@ -39,14 +41,12 @@ from phasevox.models.jfa import Jfa
 from phasevox.models.jfa_training import batches, speaker_statistics
 from phasevox.models.statistics import accumulate
 from phasevox.models.subspace import Subspace
-from phasevox.pipeline.command import Command, positive
-from phasevox.pipeline.config import load_config
-from phasevox.pipeline.feature_data import FeatureData
-from phasevox.pipeline.ubm import ubm_transform
 from phasevox.scoring.metrics import evaluate
+from phasevox.stages.feature_data import FeatureData
+from phasevox.stages.ubm import ubm_transform
 from phasevox.system.frontend import extract
-from phasevox.system.gmm import GmmConfig, GmmRecogniser
-from phasevox.system.jfa import JfaRecogniser
+from phasevox.system.model_types.gmm import GmmConfig, GmmRecogniser
+from phasevox.system.model_types.jfa import JfaRecogniser
 
 
 def step(name: str, *arguments: object) -> str:
@@ -61,7 +61,7 @@ def mfcc(args: Namespace) -> Iterator[Row]:
         times = race(step("make_feats", "--config", "mfcc.conf", data, "mfcc"), theirs, args.repeats, "mfcc mfcc.ark")
         kaldi = read_archive(WORK / "mfcc.ark")
         gaps = np.concatenate(
-            [np.abs(own - kaldi[key]).max(axis=1) for key, own in read_all(WORK / "mfcc/feats.scp").items()]
+            [np.abs(ours - kaldi[key]).max(axis=1) for key, ours in read_all(WORK / "mfcc/feats.scp").items()]
         )
         yield Row(
             f"MFCC, 10 h at {rate // 1000} kHz, whole process",
@@ -82,7 +82,7 @@ def _against_ffts(feature: AnyFeature, size: int, args: Namespace) -> Row:
     signals = [soundfile.read(WORK / path, dtype="int16")[0].astype(np.float32) for path in paths]
 
     def bare() -> None:
-        for rows in blocks(sum(feature.grid.count(len(own), rate) for own in signals), len(block)):
+        for rows in blocks(sum(feature.grid.count(len(signal), rate) for signal in signals), len(block)):
             scipy.fft.rfft(block[: rows.stop - rows.start])
 
     times = race(lambda: [extract(feature, signal, rate) for signal in signals], bare, args.repeats)
@@ -101,7 +101,10 @@ def statistics(args: Namespace) -> Iterator[Row]:
     )
     shell(script("steps/train_ubm.py", "--config", ROOT / "conf/ubm_warped.yaml", "feats", "ubm"))
     gmm, transform = read_dubm(WORK / "ubm/final.dubm"), ubm_transform(WORK / "ubm")
-    ready = {own.feats.key: own.read().frames(transform) for own in FeatureData(WORK / "feats").utterances()}
+    ready = {
+        utterance.feats.key: utterance.read().frames(transform)
+        for utterance in FeatureData(WORK / "feats").utterances()
+    }
     write_archive(WORK / "ready.ark", ready)
     frames, kaldi = np.vstack(list(ready.values())), "gmm-global-acc-stats ubm/final.dubm ark:ready.ark acc"
 
@@ -115,7 +118,7 @@ def statistics(args: Namespace) -> Iterator[Row]:
     yield Row(f"An EM pass, 512 Gaussians, {len(frames):,} frames", "Kaldi", *times, same)
 
     times = race(step("acc_stats", "ubm", "feats", "stats"), kaldi, args.repeats, "stats acc")
-    counts = np.sum([own[:, 0] for own in read_all(WORK / "stats/stats.scp").values()], axis=0, dtype=np.float64)
+    counts = np.sum([matrix[:, 0] for matrix in read_all(WORK / "stats/stats.scp").values()], axis=0, dtype=np.float64)
     same = agree("counts", np.abs(counts / len(frames) / theirs.weights - 1).max(), 1e-3)
     yield Row("acc_stats, 2.5 h, whole process with deltas and warping", "Kaldi, on ready features", *times, same)
 
@@ -143,12 +146,15 @@ def jfa(args: Namespace) -> Iterator[Row]:
         "U": lambda: Subspace(u, gaussians).improved((b.counts, b.first) for b in batches(train, deviations))[0].basis,
         "scores": scores,
     }
-    ours, times = {name: own() for name, own in work.items()}, {name: (list[float](), list[float]()) for name in work}
+    ours, times = (
+        {name: compute() for name, compute in work.items()},
+        {name: (list[float](), list[float]()) for name in work},
+    )
     for _ in range(args.repeats):
         shell(f"peers/sidekit/bin/python {script('benchmarks/sidekit_peer.py', 'jfa.npz', 'sidekit.npz')}")
         theirs = dict(np.load(WORK / "sidekit.npz"))
-        for name, own in work.items():
-            times[name][0].append(cpu_seconds(own))
+        for name, compute in work.items():
+            times[name][0].append(cpu_seconds(compute))
             times[name][1].append(float(theirs[f"{name} seconds"]))
     for name, title in (("V", "rank 400, 300 speakers"), ("U", "rank 100, 1,200 recordings")):
         # Minimum divergence leaves the factors' rotation free, so compare the subspaces that the data spans.
@@ -172,16 +178,19 @@ def gmms(args: Namespace) -> Iterator[Row]:
         if args.an4
         else script("local/prepare_simulated.py", name)
     )
-    for own in ("enroll", "test"):
-        shell(script("steps/make_feats.py", "--config", ROOT / "conf/mfcc12.yaml", f"{name}/{own}", f"gmm_{own}"))
+    for side in ("enroll", "test"):
+        shell(script("steps/make_feats.py", "--config", ROOT / "conf/mfcc12.yaml", f"{name}/{side}", f"gmm_{side}"))
     enroll, test = FeatureData(WORK / "gmm_enroll"), FeatureData(WORK / "gmm_test")
     speakers = [[enroll.utterance(key).read() for key in keys] for keys in enroll.spk2utt.values()]
-    tests, config = [own.read() for own in test.utterances()], load_config(ROOT / "conf/gmm.yaml", GmmConfig)
+    tests, config = (
+        [utterance.read() for utterance in test.utterances()],
+        load_config(ROOT / "conf/gmm.yaml", GmmConfig),
+    )
     truth, errors = [list(enroll.spk2utt).index(speaker) for speaker in test.utt2spk.values()], {}
 
     def ours() -> None:
         recogniser = GmmRecogniser(config)
-        scores = recogniser.score([recogniser.enroll(own, Training()) for own in speakers], tests)
+        scores = recogniser.score([recogniser.model_of(speaker, Training()) for speaker in speakers], tests)
         errors["ours"] = np.mean(scores.argmax(axis=1) != truth)
 
     def theirs() -> None:
@@ -189,7 +198,7 @@ def gmms(args: Namespace) -> Iterator[Row]:
         scale = np.vstack([u.static[u.is_speech] for u in speakers[0]]).std(axis=0)
         frames = [u.static[u.is_speech] / scale for u in tests]
         every, starts, scores = np.vstack(frames), np.cumsum([0, *map(len, frames[:-1])]), []
-        for own in speakers:
+        for speaker in speakers:
             model = GaussianMixture(
                 config.components,
                 covariance_type="diag",
@@ -200,7 +209,7 @@ def gmms(args: Namespace) -> Iterator[Row]:
             )
             scores.append(
                 np.add.reduceat(
-                    model.fit(np.vstack([u.static[u.is_speech] for u in own]) / scale).score_samples(every), starts
+                    model.fit(np.vstack([u.static[u.is_speech] for u in speaker]) / scale).score_samples(every), starts
                 )
             )
         errors["theirs"] = np.mean(np.argmax(scores, axis=0) != truth)

@@ -27,7 +27,7 @@ from benchmarks.conditions import (
 from phasevox.api.speakers import Reading
 from phasevox.compute import Array
 from phasevox.scoring.metrics import SRE08
-from phasevox.system.decision import Judgement
+from phasevox.system.decisions.judge import Judgement
 
 Change = Callable[[Array, np.random.Generator], Array]
 PAUSE_SECONDS = 6

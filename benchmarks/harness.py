@@ -66,7 +66,7 @@ class Row:
     def __str__(self) -> str:
         ratios = [theirs / ours for ours, theirs in zip(self.ours, self.theirs)]
         spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else " (one run)"
-        seconds = (f"{statistics.median(own):.2f}" for own in (self.ours, self.theirs))
+        seconds = (f"{statistics.median(times):.2f}" for times in (self.ours, self.theirs))
         cells = self.work, self.peer, *seconds, f"{statistics.median(ratios):.2f}×{spread}", self.agreement
         return f"| {' | '.join(cells)} |"
 
@@ -81,7 +81,7 @@ def race(ours: Work, theirs: Work, repeats: int, outputs: str = "") -> tuple[lis
     for _ in range(repeats):
         shell(f"rm -rf {outputs}")
         times.append((cpu_seconds(ours), cpu_seconds(theirs)))
-    return [own for own, _ in times], [own for _, own in times]
+    return [seconds for seconds, _ in times], [seconds for _, seconds in times]
 
 
 def agree(what: str, difference: float, tolerance: float) -> str:

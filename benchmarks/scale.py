@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import ROOT, WORK, Usage, script, shell, wav_data, write_trials
+from phasevox.engine.command import Command
 from phasevox.io.text import Table, format_table, write_files
-from phasevox.pipeline.command import Command
 
 STREAMS = {"mfcc": "mfcc_8k", "mfdp": "mfdp", "mfdp_nolog": "mfdp_nolog"}
 
@@ -56,8 +56,8 @@ def trials(times: int) -> Measured:
     """The whole recipe, on segments of 0.3 s and a small UBM, so that the trials are what counts."""
     (WORK / "scale/small.yaml").write_text("components: 16\n")
     systems = (
-        f"{own}_jfa: {{features: conf/{conf}.yaml, ubm: small.yaml, model: conf/jfa.yaml}}"
-        for own, conf in STREAMS.items()
+        f"{stream}_jfa: {{features: conf/{conf}.yaml, ubm: small.yaml, model: conf/jfa.yaml}}"
+        for stream, conf in STREAMS.items()
     )
     (WORK / "scale/setup.yaml").write_text(f"base: egs/nist08/paper.yaml\nsystems: {{{', '.join(systems)}}}\n")
     audio = sorted(set(Table(WORK / "data_3h_8000/wav.scp", "key path").values()))  # a repeat would be a leak
@@ -70,7 +70,7 @@ def trials(times: int) -> Measured:
             "segments": {f"{name}{n}": f"r{n % len(audio)} {0.4 + number / 3} {0.7 + number / 3}" for n in range(size)},
             "utt2spk": {f"{name}{n}": f"{name}_speaker{n % speakers}" for n in range(size)},
         }
-        write_files(WORK / "scale/lists" / name, {file: format_table(own) for file, own in lists.items()})
+        write_files(WORK / "scale/lists" / name, {file: format_table(entries) for file, entries in lists.items()})
         options += [f"--{name}-data", f"scale/lists/{name}"]
     write_trials("scale/list", models, tests)
     shell("sed 's/^model/enroll_speaker/' scale/list.trials >scale/trials; rm -rf scale/recipe")

@@ -11,10 +11,10 @@ import soundfile
 
 from benchmarks.harness import WORK, script, shell, wav_data, write_data
 from phasevox.compute import Array
+from phasevox.engine.command import Command
 from phasevox.io.audio import duration
 from phasevox.io.audio_source import AudioFile
 from phasevox.io.datadir import DataDir
-from phasevox.pipeline.command import Command
 
 RATE = 16000
 

@@ -3,8 +3,9 @@
 
 from phasevox.api import adapt
 from phasevox.api.terminal import adaptation_text
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.figures import plot_tippett, require_new
+from phasevox.engine.command import Command
+from phasevox.report.plots import tippett_plot
+from phasevox.stages.figures import require_new
 
 with Command("Fit a model to recordings of other people that were made like your case, and check the fit.") as command:
     command.add_path("--model", "an exported model, or its recipe's work directory", required=True)
@@ -18,7 +19,8 @@ with Command("Fit a model to recordings of other people that were made like your
     require_new(picture, args.force)
     result = adapt(args.model, args.reference, args.out, channel=args.channel, replace=args.force)
     if result.is_calibrated:
-        plot_tippett(f"{result.people} people, each left out in turn", result.scores, result.is_target, picture)
+        title = f"Tippett: {result.people} people, each left out in turn"
+        tippett_plot(title, {"adapted": result.scores}, result.is_target).savefig(picture, dpi=150)
     else:
         picture.unlink(missing_ok=True)  # of the model that was replaced
     print(adaptation_text(result, args.out, picture, as_json=args.json))

@@ -1,10 +1,10 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.augment import augment_data
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.config import load_config
+from phasevox.engine.command import Command
+from phasevox.engine.config import load_config
 from phasevox.simulation.augmentation import Augmentation
+from phasevox.stages.augment import augment_data
 
 with Command(
     "Write a data directory that also has filtered, noisy or speed-changed copies of each utterance."
@@ -12,6 +12,5 @@ with Command(
     command.add_config("conf/augmentation.yaml", "how many copies, and of what kind")
     command.add_channel()
     command.add_path("data", "a data directory of background speech, which is only read")
-    command.add_path("out_data", "the data directory to write")
-    args, run = command.parse_step()
+    args, run = command.parse_step("out_data")
     augment_data(load_config(args.config, Augmentation), args.data, args.out_data, run, channel=args.channel)

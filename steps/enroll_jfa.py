@@ -1,13 +1,12 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.jfa_scores import enroll_jfa
+from phasevox.engine.command import Command
+from phasevox.stages.enrol import enrol_vectors
 
 with Command("Enrol speakers from one or several recordings each, into supervectors.scp.") as command:
     command.add_path("--models", "lines of `model utterance...` (default: one model for each speaker)")
     command.add_path("jfa_dir", "the output of train_jfa")
     command.add_path("stats_dir", "the output of acc_stats on the enrolment speech")
-    command.add_path("dir", "the directory to write")
-    args, run = command.parse_step()
-    enroll_jfa(args.jfa_dir, args.stats_dir, args.dir, run, models=args.models)
+    args, run = command.parse_step("dir")
+    enrol_vectors(args.jfa_dir, args.stats_dir, args.dir, run, models=args.models)

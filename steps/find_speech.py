@@ -1,9 +1,9 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.surveys import find_speech
+from phasevox.engine.command import Command
 from phasevox.speech import DEFAULT_DETECTOR, DETECTORS
+from phasevox.stages.find_speech import find_speech
 
 with Command("List each utterance's stretches of speech, for make_feats --speech to share between streams.") as command:
     command.add_argument("--vad", choices=DETECTORS, default=DEFAULT_DETECTOR, help="(default: %(default)s)")

@@ -1,8 +1,8 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command, finite
-from phasevox.pipeline.fusion import fuse_score_files
+from phasevox.engine.command import Command, finite
+from phasevox.stages.fuse import fuse_score_files
 
 with Command("Fuse any score files into <dir>/scores: log-likelihood ratios, or with --weight a plain sum.") as command:
     command.add_path("--dev-trials", "trials of other speakers, on whom none of the systems was trained")
@@ -14,8 +14,7 @@ with Command("Fuse any score files into <dir>/scores: log-likelihood ratios, or 
     )
     command.add_columns()
     command.add_path("scores", "lines of `model test score`; the first file's trials are fused", nargs="+")
-    command.add_path("dir", "the directory to write")
-    args, run = command.parse_step(jobs=False)
+    args, run = command.parse_step("dir", jobs=False)
     fuse_score_files(
         args.scores,
         args.dir,

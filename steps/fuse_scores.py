@@ -1,9 +1,9 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.experiment import Experiment
-from phasevox.pipeline.fusion import fuse_scores
+from phasevox.engine.command import Command
+from phasevox.experiment.experiment import Experiment
+from phasevox.experiment.fusion import fuse_scores
 
 with Command("Normalise and fuse a work directory's raw scores, into exp/scores/<condition>/.") as command:
     command.add_experiment(after_stage=4)

@@ -3,10 +3,10 @@
 
 import msgspec
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.features import make_feats
-from phasevox.pipeline.kaldi_conf import load_feature
+from phasevox.engine.command import Command
+from phasevox.engine.feature_config import load_feature
 from phasevox.speech import DETECTORS
+from phasevox.stages.features import make_feats
 
 with Command("Compute features and voice activity, into a new data directory with feats.scp and vad.scp.") as command:
     command.add_config("conf/mfcc.yaml", "a feature config, or Kaldi's mfcc.conf")
@@ -21,8 +21,7 @@ with Command("Compute features and voice activity, into a new data directory wit
         "--compress", action="store_true", help="one byte a value, as Kaldi stores features by default"
     )
     command.add_path("data", "a data directory with wav.scp and utt2spk, which is only read")
-    command.add_path("out_data", "the data directory to write")
-    args, run = command.parse_step()
+    args, run = command.parse_step("out_data")
     feature = load_feature(args.config, args.mfcc_conf, args.vad_conf)
     if args.vad:
         feature = msgspec.structs.replace(feature, vad=args.vad)

@@ -1,9 +1,9 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.experiment import Experiment
-from phasevox.pipeline.report import make_report
+from phasevox.engine.command import Command
+from phasevox.experiment.experiment import Experiment
+from phasevox.experiment.report import make_report
 
 with Command("Print a work directory's results, and write them with plots into exp/report/.") as command:
     command.add_experiment(after_stage=5)

@@ -1,8 +1,8 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command, finite
-from phasevox.pipeline.figures import plot_recording
+from phasevox.engine.command import Command, finite
+from phasevox.stages.figures import plot_recording
 
 with Command("Draw a recording's waveform, speech, spectrogram and features on one time axis.") as command:
     command.add_path(

@@ -1,8 +1,8 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.figures import plot_delta_phase
+from phasevox.engine.command import Command
+from phasevox.stages.figures import plot_delta_phase
 
 with Command("Draw the 2012 paper's Figure 1: one frame's delta-phase spectrum, by window and length.") as command:
     command.add_argument("--time", type=float, help="the frame's centre in seconds (default: the loudest frame)")

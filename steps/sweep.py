@@ -1,10 +1,10 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command, positive
-from phasevox.pipeline.grid import FORMS
-from phasevox.pipeline.recipe_options import as_flags
-from phasevox.pipeline.sweep import sweep
+from phasevox.engine.command import Command, positive
+from phasevox.experiment.grid import FORMS
+from phasevox.experiment.options import as_flags
+from phasevox.experiment.sweep import sweep
 
 with Command("Try every combination of some config values on a recipe's corpus, and compare them.") as command:
     command.add_argument("--system", help="the system or fusion to measure (default: that of the keys, or final)")

@@ -1,9 +1,9 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.experiment import Experiment
-from phasevox.pipeline.fusion import train_calibration
+from phasevox.engine.command import Command
+from phasevox.experiment.experiment import Experiment
+from phasevox.experiment.fusion import train_calibration
 
 with Command("Fit fusion weights and calibration on the development speakers, into exp/calibration/.") as command:
     command.add_experiment(after_stage=4)

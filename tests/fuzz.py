@@ -13,9 +13,10 @@ import atheris
 import soundfile
 
 with atheris.instrument_imports(include=["phasevox"]):
+    from phasevox.engine import feature_config
     from phasevox.errors import InputError
     from phasevox.io import archive, audio, audio_source, dubm, lexicon, spreadsheet, text, trials
-    from phasevox.pipeline import exported, kaldi_conf, speaker_set
+    from phasevox.store import model_file, speaker_set
 
 SCRATCH = tempfile.TemporaryDirectory()
 MATRIX = Path(SCRATCH.name, "matrix")
@@ -23,7 +24,7 @@ MATRIX.write_text("[\n 1 2\n 3 4 ]")
 HEADER = b"\x04\x01\x00\x00\x00"
 COMPRESSED = b"\0\0\0\0\0\0\x80?\x01\0\0\0\x01\0\0\0" + bytes(range(9))
 SPEAKER = min(Path(__file__).parent.glob("format2/trained/*.speaker"))
-MODEL = exported.read_model(SPEAKER.parent / "model.phasevox")
+MODEL = model_file.read_model(SPEAKER.parent / "model.phasevox")
 
 
 def encoded(container):
@@ -64,9 +65,9 @@ PARSERS = {
     "scores": (trials.read_scores, [b"a b 1.5\na c -2e3\n", b"0,5\ta\tb\n1\ta\tc", b"llr,model,test\n1,,b"]),
     "audio": (read_audio, [encoded(name) for name in ("WAV", "RF64", "W64", "AIFF", "NIST", "FLAC", "OGG", "MP3")]),
     "speaker": (read_speaker, [SPEAKER.read_bytes()]),
-    "model": (exported.read_model, [(SPEAKER.parent / "model.phasevox").read_bytes()]),
+    "model": (model_file.read_model, [(SPEAKER.parent / "model.phasevox").read_bytes()]),
     "lexicon": (lexicon.read_lexicon, [b"A AH\nA(2) EY # note\n"]),
-    "config": (kaldi_conf.load_feature, [b"type: mfcc\ngrid: {length_ms: 20}\nnum_ceps: &a 9\ndither: *a\n"]),
+    "config": (feature_config.load_feature, [b"type: mfcc\ngrid: {length_ms: 20}\nnum_ceps: &a 9\ndither: *a\n"]),
 }
 
 

@@ -187,7 +187,7 @@ def assert_kaldi_would_accept(directory):
     ]
     contents = {name: (directory / name).read_bytes() for name in names if (directory / name).exists()}
     rows = {name: [line.split() for line in content.splitlines()] for name, content in contents.items()}
-    keys = {name: [row[0] for row in own] for name, own in rows.items()}
+    keys = {name: [row[0] for row in listed] for name, listed in rows.items()}
     for name, content in contents.items():
         assert content.endswith(b"\n"), name
         assert keys[name] == sorted(set(keys[name])), name

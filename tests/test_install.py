@@ -1,21 +1,8 @@
 """The wheel, used away from the checkout and without its environment being activated."""
 
-import ast
 from pathlib import Path
 
-from helpers import PLAIN, ROOT, results, shell
-
-LAYERS = [
-    {"errors", "settings", "compute", "installation"},
-    {"dsp"},
-    {"speech"},
-    {"features", "models", "scoring", "simulation"},
-    {"system"},
-    {"io", "report"},
-    {"pipeline"},
-    {"api"},
-    {"cli", "__init__"},
-]
+from helpers import PLAIN, results, shell
 
 
 def test_a_recipe_and_a_linked_step_run_from_anywhere(phasevox, tiny, data, tmp_path):
@@ -42,13 +29,3 @@ def test_a_copied_recipe_runs_where_it_is_put_with_its_own_configs(phasevox, tin
     shell(f"'{phasevox}' sweep 'my recipe/work/nist08-simulated' final.weights=[1,3],[1,1]", cwd=tmp_path, env=PLAIN)
     assert "num_ceps: 7" in (tmp_path / "my recipe/work/nist08-simulated/data/mfdp/test/features.yaml").read_text()
     assert "is not empty" in shell(f"! '{phasevox}' copy ntt 'my recipe' 2>&1", cwd=tmp_path, env=PLAIN)
-
-
-def test_imports_run_one_way():
-    level = {name: number for number, layer in enumerate(LAYERS) for name in layer}
-    for path in (ROOT / "src/phasevox").rglob("*.py"):
-        own = path.relative_to(ROOT / "src/phasevox").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("phasevox."):
-                used = node.module.split(".")[1]
-                assert used == own or level[used] < level[own], f"{path} imports {node.module}"

@@ -1,9 +1,9 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.disk import check_disk
-from phasevox.pipeline.experiment import Experiment
+from phasevox.engine.command import Command
+from phasevox.experiment.disk import check_disk
+from phasevox.experiment.experiment import Experiment
 
 with Command("Fail unless the disk has room for the features and statistics that a setup still needs.") as command:
     command.add_argument("--compress", action="store_true", help="the features will be compressed")

@@ -3,8 +3,8 @@
 
 from pathlib import Path
 
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.data_tools import combine_data
+from phasevox.engine.command import Command
+from phasevox.stages.data_tools import combine_data
 
 with Command("Write one data directory with the utterances of several. Features are not copied.") as command:
     command.add_path("out_data", "the data directory to write")

@@ -1,16 +1,29 @@
 # shellcheck shell=bash disable=SC2034
-# What both recipes' run.sh use: options, stages, and calling a step.
+# What every recipe's run.sh uses: its options, its stages, calling a step, and the work that all have alike.
 
 work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' compress=''
-development='' # the data sets of development trials, one a line; run.sh sets it after stage 0
-prepare=()
+prepare=() jobs=()
 
-# start_recipe NAME DIRECTORY [options]: set the variables above, and take the work directory.
+# `describe_experiment` sets these, each a list of words.
+feature_systems=''          # one system for each feature config
+ubm_systems=''              # one for each UBM, which later systems may share
+statistics_systems=''       # those of them whose statistics are needed
+vector_systems=''           # whose scores are dot products: jfa, eigenchannel, ivector
+frame_systems=''            # that score frames under each speaker's model: gmm, map, hmm
+hmm_systems=''              # those of them that first train a speaker-independent model
+detectors='' genders=''     # f and m, or `pooled` where the data cannot support a model for each
+sets=''                     # the data sets that need features
+train='' original_train=''  # background speech, or else the enrolment speech; with its degraded copies, and without
+conditions='' development=''
+enrolments=''               # those of both that do not enrol as an earlier one does
+
+# start_recipe DIRECTORY [options]: set the options' variables, and take the work directory.
 start_recipe() {
   "$PHASEVOX_ROOT/utils/install.sh"
   local variables
   variables=$("$PHASEVOX_ROOT/utils/recipe_options.py" variables "$@")
   eval "$variables"
+  jobs=(--nj "$nj" --cmd "${cmd:?}")
   mkdir -p "$work/.provenance"
   # The lock lasts while this shell or any of its jobs lives, so two runs never share a directory.
   exec 9>>"$work/.provenance/recipe.lock"
@@ -43,34 +56,67 @@ step() {
   "$script" "${@:2}"
 }
 
-# describe WHAT: rows about the setup and its corpus; see utils/describe_experiment.py --help.
-describe() {
-  "$PHASEVOX_ROOT/utils/describe_experiment.py" --setup "$setup" "$work" "$1"
+# describe_experiment: after stage 0, set the lists above, and define `path`. That prints where a thing is in the work
+# directory, or nothing if this experiment has none. A SET may also be CONDITION/enroll or CONDITION/test.
+#   path features|statistics SYSTEM SET [GENDER]     path ubm|trained|adapted_from|cohort SYSTEM [GENDER]
+#   path models|scores SYSTEM CONDITION [GENDER]     path trials|enrolment CONDITION [GENDER]
+#   path feature_config|ubm_config|model_config SYSTEM
+describe_experiment() {
+  local description
+  description=$("$PHASEVOX_ROOT/utils/describe_experiment.py" --setup "$setup" "$work")
+  eval "$description"
 }
 
-# make_features: stage 1, the same in both recipes.
+# make_features: degraded copies, the speech in each recording, and every feature; then a check for leaks.
 make_features() {
-  local rows feature config set fingerprints detector
-  local reading=(--nj "$nj" --cmd "${cmd:?}" ${channel:+--channel "$channel"})
-  config=$(describe augmentation)
+  local config shared detector system set features speech fingerprints
+  local reading=("${jobs[@]}" ${channel:+--channel "$channel"})
+  config=$(path augmentation)
+  shared=$(path shared_development)
   if [[ -n $config ]]; then
-    set=$work/data/$(describe training-set)
-    step steps/augment_data.py --config "$config" "${reading[@]}" "${set%_augmented}" "$set"
+    step steps/augment_data.py --config "$config" "${reading[@]}" "$(path audio "$original_train")" "$(path audio "$train")"
   fi
-  if [[ $development == *dev_augmented ]]; then
-    step steps/augment_trials.py --config "$config" "${reading[@]}" "$work/data/dev" "$work/data/dev_augmented"
+  if [[ -n $shared ]]; then
+    step steps/augment_trials.py --config "$config" "${reading[@]}" "$(path development)" "$shared"
   fi
   step utils/check_disk.py --setup "$setup" ${compress:+--compress} "$work"
-  rows=$(describe detectors)
-  while IFS=$'\t' read -r -u 3 detector set && [[ -n $detector ]]; do
-    step steps/find_speech.py --vad "$detector" "${reading[@]}" "$work/data/$set" "$work/data/speech/$detector/$set"
-  done 3<<<"$rows"
-  rows=$(describe features)
-  while IFS=$'\t' read -r -u 3 feature config set fingerprints detector; do
-    [[ $fingerprints == yes ]] || fingerprints=''
-    step steps/make_feats.py --config "$config" ${detector:+--speech "$work/data/speech/$detector/$set"} \
-      "${reading[@]}" ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
-      "$work/data/$set" "$work/data/$feature/$set"
-  done 3<<<"$rows"
+
+  for set in $sets; do
+    for detector in $detectors; do
+      speech=$(path speech "$detector" "$set")
+      [[ -z $speech ]] || step steps/find_speech.py --vad "$detector" "${reading[@]}" "$(path audio "$set")" "$speech"
+    done
+    for system in $feature_systems; do
+      features=$(path features "$system" "$set")
+      speech=$(path speech_for "$system" "$set")
+      fingerprints=$(path fingerprints "$system" "$set")
+      [[ -n $features ]] || continue # a GMM needs no training speech
+      step steps/make_feats.py --config "$(path feature_config "$system")" ${speech:+--speech "$speech"} \
+        "${reading[@]}" ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
+        "$(path audio "$set")" "$features"
+    done
+  done
   step steps/check_leaks.py --setup "$setup" "$work"
+}
+
+split_features_by_gender() {
+  local gender system set
+  for gender in ${genders#pooled}; do
+    for system in $feature_systems; do
+      for set in $sets; do
+        step utils/subset_data.py --gender "$gender" \
+          "$(path features "$system" "$set")" "$(path features "$system" "$set" "$gender")"
+      done
+    done
+  done
+}
+
+# enrol_on_frames SYSTEM CONDITION GENDER: each speaker's GMM, or a UBM or HMMs adapted to them.
+enrol_on_frames() {
+  local source cohort
+  source=$(path adapted_from "$1" "$3")
+  cohort=$(path cohort "$1" "$3")
+  step steps/train_speakers.py --config "$(path model_config "$1")" ${source:+--adapt "$source"} \
+    ${cohort:+--cohort-data "$cohort"} --models "$(path enrolment "$2" "$3")" "${jobs[@]}" \
+    "$(path features "$1" "$2/enroll" "$3")" "$(path models "$1" "$2" "$3")"
 }

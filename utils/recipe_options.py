@@ -4,22 +4,21 @@
 import argparse
 import sys
 
-from phasevox.installation import RECIPES
-from phasevox.pipeline.command import Command
-from phasevox.pipeline.recipe import Recipe
-from phasevox.pipeline.recipe_options import recipe_command
+from phasevox.engine.command import Command
+from phasevox.engine.recipes import read_recipe
+from phasevox.experiment.launch import Launch
+from phasevox.experiment.options import recipe_command
 
 LOCK_DESCRIPTOR = 9  # opened by utils/recipe.sh
 
 with Command("Parse a recipe's options, for utils/recipe.sh.") as command:
     command.add_argument("action", choices=("variables", "begin"), help="print shell variables, or start the run")
-    command.add_argument("recipe", choices=RECIPES)
-    command.add_path("directory", "the recipe's own")
+    command.add_path("directory", "the recipe's")
     command.add_argument("options", nargs=argparse.REMAINDER)
     args = command.parse_args()
-    sys.argv[0] = args.recipe  # messages speak as the recipe
+    sys.argv[0] = read_recipe(args.directory).name  # messages speak as the recipe
     if {"-h", "--help"} & set(args.options):
-        print(f"cat <<'HELP'\n{recipe_command(args.recipe).format_help()}HELP\nexit")
+        print(f"cat <<'HELP'\n{recipe_command([args.directory]).format_help()}HELP\nexit")
     else:
-        recipe = Recipe(args.recipe, args.directory, recipe_command(args.recipe).parse_args(args.options))
-        print(recipe.variables() if args.action == "variables" else recipe.begin(LOCK_DESCRIPTOR))
+        launch = Launch(args.directory, args.options)
+        print(launch.variables() if args.action == "variables" else launch.begin(LOCK_DESCRIPTOR))

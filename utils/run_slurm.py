@@ -1,8 +1,8 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.pipeline.runner import run_as_cmd
-from phasevox.pipeline.slurm import run_on_slurm
+from phasevox.engine.runner import run_as_cmd
+from phasevox.engine.slurm import run_on_slurm
 
 run_as_cmd(
     "Run jobs as a Slurm array, as Kaldi's slurm.pl does. Options such as --mem, --num-threads and "

@@ -8,83 +8,64 @@ here=$(CDPATH='' cd "$(dirname "$0")" && pwd -P)
 # shellcheck source=egs/nist08/cmd.sh
 . "$here/cmd.sh"
 # shellcheck source=utils/recipe.sh
-. "$PHASEVOX_ROOT/utils/recipe.sh"
-
-start_recipe nist08 "$here" "$@"
-data=$work/data exp=$work/exp jobs=(--nj "$nj" --cmd "$cmd")
+. "$PHASEVOX_ROOT/utils/recipe.sh" # `step`, `path`, and the lists that the loops below go through
+start_recipe "$here" "$@"
 
 if stage 0 "data and trials"; then
-  step "${prepare[@]}" "$data"
+  step "${prepare[@]}"
 fi
-
-systems=$(describe systems)
-conditions=$(describe conditions)
-development=$(describe development)
-scored=$(describe scored)      # the conditions, and then the development trials if there are any
-genders=$(describe genders)    # f and m, or "pooled" where the data cannot support a model for each
-train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
-
-# One gender's directories end in _f or _m.
-suffix_of() { [[ $1 == pooled ]] || echo "_$1"; }
+describe_experiment
 
 if stage 1 "features and voice activity"; then
   make_features
-  features=$(describe features)
-  while IFS=$'\t' read -r -u 3 feature _ set _; do
-    for gender in ${genders#pooled}; do
-      step utils/subset_data.py --gender "$gender" "$data/$feature/$set" "$data/$feature/${set}_$gender"
-    done
-  done 3<<<"$features"
+  split_features_by_gender
 fi
 
 if stage 2 "a UBM for each system and gender"; then
-  only= # on NIST's data the paper trains the UBM on SRE 2004 alone
-  if [[ -f $data/ubm_utterances ]]; then only=$data/ubm_utterances; fi
-  while IFS=$'\t' read -r -u 3 system feature _ _ ubm_config ubm; do
-    [[ $ubm == "$system" ]] || continue # it shares an earlier system's
-    for gender in $genders; do
-      g=$(suffix_of "$gender")
-      step steps/train_ubm.py --config "$ubm_config" ${only:+--utterances "$only"} "${jobs[@]}" \
-        "$data/$feature/$train$g" "$exp/$system/ubm$g"
+  only=$(path ubm_utterances) # on NIST's data the paper trains the UBM on SRE 2004 alone
+  for gender in $genders; do
+    for system in $ubm_systems; do
+      step steps/train_ubm.py --config "$(path ubm_config "$system")" ${only:+--utterances "$only"} "${jobs[@]}" \
+        "$(path features "$system" "$train" "$gender")" "$(path ubm "$system" "$gender")"
     done
-  done 3<<<"$systems"
+  done
 fi
 
 if stage 3 "statistics and subspaces"; then
-  statistics=$(describe statistics)
   for gender in $genders; do
-    g=$(suffix_of "$gender")
-    while IFS=$'\t' read -r -u 3 ubm feature set && [[ -n $ubm ]]; do
-      step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm$g" "$data/$feature/$set$g" "$exp/$ubm/stats_$set$g"
-    done 3<<<"$statistics"
-    while IFS=$'\t' read -r -u 3 system _ type config _ ubm; do
-      [[ $type != map ]] || continue # GMM-UBM has nothing more to train
-      step steps/train_jfa.py --config "$config" "${jobs[@]}" \
-        "$exp/$ubm/ubm$g" "$exp/$ubm/stats_$train$g" "$exp/$system/jfa$g"
-    done 3<<<"$systems"
+    for system in $statistics_systems; do
+      for set in $sets; do
+        step steps/acc_stats.py "${jobs[@]}" "$(path ubm "$system" "$gender")" \
+          "$(path features "$system" "$set" "$gender")" "$(path statistics "$system" "$set" "$gender")"
+      done
+    done
+    for system in $vector_systems; do
+      step steps/train_jfa.py --config "$(path model_config "$system")" "${jobs[@]}" "$(path ubm "$system" "$gender")" \
+        "$(path statistics "$system" "$train" "$gender")" "$(path trained "$system" "$gender")"
+    done
   done
 fi
 
 if stage 4 "enrolment and scoring"; then
-  while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
-    while IFS=$'\t' read -r -u 4 name all_lists enroll test; do
-      for gender in $genders; do
-        g=$(suffix_of "$gender") dir=$exp/$system lists=$data/$all_lists${g:+/$gender}
-        [[ -f $lists/trials ]] || continue # a condition may have only one gender
-        if [[ $type == map ]]; then
-          step steps/train_speakers.py --config "$config" --adapt "$exp/$ubm/ubm$g" --models "$lists/enroll" \
-            --cohort-data "$data/$feature/$train$g" "${jobs[@]}" "$data/$feature/$enroll$g" "$dir/models_$name$g"
-          step steps/score_speakers.py "${jobs[@]}" "$dir/models_$name$g" \
-            "$data/$feature/$test$g" "$lists/trials" "$dir/scores_$name$g"
-        else
-          step steps/enroll_jfa.py --models "$lists/enroll" "${jobs[@]}" \
-            "$dir/jfa$g" "$exp/$ubm/stats_$enroll$g" "$dir/models_$name$g"
-          step steps/score_jfa.py "${jobs[@]}" "$dir/jfa$g" "$dir/models_$name$g" \
-            "$exp/$ubm/stats_$test$g" "$lists/trials" "$dir/scores_$name$g"
-        fi
+  for gender in $genders; do
+    for condition in $conditions $development; do
+      trials=$(path trials "$condition" "$gender")
+      [[ -n $trials ]] || continue # a condition may have only one gender
+      for system in $vector_systems; do
+        jfa=$(path trained "$system" "$gender")
+        models=$(path models "$system" "$condition" "$gender")
+        step steps/enroll_jfa.py --models "$(path enrolment "$condition" "$gender")" "${jobs[@]}" \
+          "$jfa" "$(path statistics "$system" "$condition/enroll" "$gender")" "$models"
+        step steps/score_jfa.py "${jobs[@]}" "$jfa" "$models" "$(path statistics "$system" "$condition/test" "$gender")" \
+          "$trials" "$(path scores "$system" "$condition" "$gender")"
       done
-    done 4<<<"$scored"
-  done 3<<<"$systems"
+      for system in $frame_systems; do # such as GMM-UBM, which the paper does not have
+        enrol_on_frames "$system" "$condition" "$gender"
+        step steps/score_speakers.py "${jobs[@]}" "$(path models "$system" "$condition" "$gender")" \
+          "$(path features "$system" "$condition/test" "$gender")" "$trials" "$(path scores "$system" "$condition" "$gender")"
+      done
+    done
+  done
 fi
 
 if stage 5 "normalisation, calibration and fusion"; then

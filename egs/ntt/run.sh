@@ -8,85 +8,66 @@ here=$(CDPATH='' cd "$(dirname "$0")" && pwd -P)
 # shellcheck source=egs/ntt/cmd.sh
 . "$here/cmd.sh"
 # shellcheck source=utils/recipe.sh
-. "$PHASEVOX_ROOT/utils/recipe.sh"
-
-start_recipe ntt "$here" "$@"
-data=$work/data exp=$work/exp jobs=(--nj "$nj" --cmd "$cmd")
+. "$PHASEVOX_ROOT/utils/recipe.sh" # `step`, `path`, and the lists that the loops below go through
+start_recipe "$here" "$@"
 
 if stage 0 "data and trials"; then
-  step "${prepare[@]}" "$data"
+  step "${prepare[@]}"
 fi
-
-systems=$(describe systems)
-conditions=$(describe conditions)
-development=$(describe development)
-scored=$(describe scored)      # the conditions, and then the development trials if there are any
-train=$(describe training-set) # background speech, or else the enrolment speech; never the tests
-cohort=$(describe cohort-set)  # empty unless the enrolled speakers cannot be their own cohort
-if [[ -z $lexicon && -f $data/lexicon.txt ]]; then lexicon=$data/lexicon.txt; fi
-
-# speakers_of NAME LISTS: where its models go. Conditions that enrol as the first does share that one's.
-first=${conditions%%$'\n'*}
-speakers_of() {
-  if cmp -s "$data/$2/enroll" "$data/conditions/$first/enroll"; then echo speakers; else echo "speakers_$1"; fi
-}
+describe_experiment
 
 if stage 1 "features and voice activity"; then
   make_features
 fi
 
+# The paper's systems score frames under GMMs and HMMs. Those of `tuned` make vectors from a UBM's statistics.
 if stage 2 "speaker-independent models"; then
-  # Each of the paper's GMMs is trained on its own speaker alone, and needs none.
-  while IFS=$'\t' read -r -u 3 system feature type config ubm_config ubm; do
-    if [[ $type == hmm ]]; then
-      step steps/train_hmm.py --config "$config" ${lexicon:+--lexicon "$lexicon"} "${jobs[@]}" \
-        "$data/$feature/$train" "$exp/$system/independent"
-    elif [[ $ubm == "$system" ]]; then
-      step steps/train_ubm.py --config "$ubm_config" "${jobs[@]}" "$data/$feature/$train" "$exp/$ubm/ubm"
-    fi
-  done 3<<<"$systems"
+  for system in $ubm_systems; do
+    step steps/train_ubm.py --config "$(path ubm_config "$system")" "${jobs[@]}" \
+      "$(path features "$system" "$train")" "$(path ubm "$system")"
+  done
+  lexicon=${lexicon:-$(path lexicon)}
+  for system in $hmm_systems; do
+    ubm=$(path ubm "$system")
+    step steps/train_hmm.py --config "$(path model_config "$system")" ${lexicon:+--lexicon "$lexicon"} \
+      ${ubm:+--ubm "$ubm"} "${jobs[@]}" "$(path features "$system" "$train")" "$(path trained "$system")"
+  done
 fi
 
 if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
-  statistics=$(describe statistics)
-  while IFS=$'\t' read -r -u 3 ubm feature set && [[ -n $ubm ]]; do
-    step steps/acc_stats.py "${jobs[@]}" "$exp/$ubm/ubm" "$data/$feature/$set" "$exp/$ubm/stats_$set"
-  done 3<<<"$statistics"
-  while IFS=$'\t' read -r -u 3 system feature type config _ ubm; do
-    case $type in
-      gmm) source=(--config "$config") ;;
-      map) source=(--config "$config" --adapt "$exp/$ubm/ubm") ;;
-      hmm) source=(--adapt "$exp/$system/independent") ;;
-      *)
-        step steps/train_jfa.py --config "$config" "${jobs[@]}" "$exp/$ubm/ubm" "$exp/$ubm/stats_$train" "$exp/$system/jfa"
-        continue
-        ;;
-    esac
-    source+=(${cohort:+--cohort-data "$data/$feature/$cohort"} "${jobs[@]}")
-    while IFS=$'\t' read -r -u 4 name lists enroll _; do
-      speakers=$(speakers_of "$name" "$lists")
-      [[ $speakers != speakers || $name == "$first" ]] || continue
-      step steps/train_speakers.py "${source[@]}" --models "$data/$lists/enroll" \
-        "$data/$feature/$enroll" "$exp/$system/$speakers"
-    done 4<<<"$scored"
-  done 3<<<"$systems"
+  for system in $frame_systems; do
+    for condition in $enrolments; do
+      enrol_on_frames "$system" "$condition" pooled
+    done
+  done
+  for system in $statistics_systems; do
+    for set in $sets; do
+      step steps/acc_stats.py "${jobs[@]}" "$(path ubm "$system")" \
+        "$(path features "$system" "$set")" "$(path statistics "$system" "$set")"
+    done
+  done
+  for system in $vector_systems; do
+    step steps/train_jfa.py --config "$(path model_config "$system")" "${jobs[@]}" \
+      "$(path ubm "$system")" "$(path statistics "$system" "$train")" "$(path trained "$system")"
+  done
 fi
 
 if stage 4 "scores of the tests"; then
-  while IFS=$'\t' read -r -u 3 system feature type _ _ ubm; do
-    while IFS=$'\t' read -r -u 4 name lists enroll test; do
-      dir=$exp/$system trials=$data/$lists/trials
-      if [[ $type =~ ^(gmm|map|hmm)$ ]]; then
-        speakers=$dir/$(speakers_of "$name" "$lists")
-        step steps/score_speakers.py "${jobs[@]}" "$speakers" "$data/$feature/$test" "$trials" "$dir/scores_$name"
-      else
-        step steps/enroll_jfa.py --models "$data/$lists/enroll" "${jobs[@]}" \
-          "$dir/jfa" "$exp/$ubm/stats_$enroll" "$dir/models_$name"
-        step steps/score_jfa.py "${jobs[@]}" \
-          "$dir/jfa" "$dir/models_$name" "$exp/$ubm/stats_$test" "$trials" "$dir/scores_$name"
-      fi
-    done 4<<<"$scored"
-  done 3<<<"$systems"
+  for condition in $conditions $development; do
+    trials=$(path trials "$condition")
+    for system in $frame_systems; do
+      step steps/score_speakers.py "${jobs[@]}" "$(path models "$system" "$condition")" \
+        "$(path features "$system" "$condition/test")" "$trials" "$(path scores "$system" "$condition")"
+    done
+    for system in $vector_systems; do
+      trained=$(path trained "$system")
+      models=$(path models "$system" "$condition")
+      step steps/enroll_jfa.py --models "$(path enrolment "$condition")" "${jobs[@]}" \
+        "$trained" "$(path statistics "$system" "$condition/enroll")" "$models"
+      step steps/score_jfa.py "${jobs[@]}" "$trained" "$models" \
+        "$(path statistics "$system" "$condition/test")" "$trials" "$(path scores "$system" "$condition")"
+    done
+  done
 fi
 
 if stage 5 "normalisation, calibration and fusion"; then

@@ -1,54 +1,73 @@
 """The `phasevox` command: any step or recipe, from any directory."""
 
+import fnmatch
 import os
 import shutil
 import sys
+import textwrap
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NoReturn
 
+from phasevox.engine.command import Command
 from phasevox.errors import InputError, suggestion
-from phasevox.installation import RECIPES, installed_root
-from phasevox.pipeline.command import Command
+from phasevox.installation import installed_root, recipe_directories
 
-USAGE = """usage: phasevox <step> [options]         run one step; each has --help
-       phasevox run ntt|nist08 [options]  run a recipe
-       phasevox copy ntt|nist08 DIR       make an editable, self-contained recipe directory
-       phasevox root                      print where steps/, utils/ and conf/ are installed
+HELP = {"-h", "--help"}
+USAGE = """usage: phasevox run RECIPE [options]   run a recipe: {recipes}
+       phasevox copy RECIPE DIR        make an editable, self-contained recipe directory
+       phasevox COMMAND [options]      one of those below; each has --help
+       phasevox root                   print where steps/, utils/ and conf/ are installed
        phasevox --version
 """
-SCRIPT_DIRECTORIES = ("steps", "utils", "local", *(f"egs/{recipe}/local" for recipe in RECIPES))
+JOBS = {  # a script that is in none is plumbing, which the recipes call
+    "Who is speaking": "enroll verify identify adapt list_speakers remove_speaker",
+    "Look and compare": "plot plot_relative_phase plot_delta_phase compute_metrics compare_scores sweep",
+    "Prepare data": "prepare_* validate_data fix_data subset_data combine_data augment_data",
+    "Make features": "find_speech make_feats",
+    "Train": "train_ubm acc_stats train_jfa train_hmm",
+    "Enrol and score": "enroll_jfa score_jfa train_speakers score_speakers extract_ivectors score_vectors",
+    "Fuse and report": "train_calibration fuse_scores fuse_score_files export_model make_report",
+    "Run Kaldi's jobs": "run_local run_slurm",
+}
 
 
 def main() -> None:
-    root, (name, *arguments) = installed_root(), sys.argv[1:] or ["--help"]
-    scripts = {own: {path.stem: path for path in sorted((root / own).glob("*.py"))} for own in SCRIPT_DIRECTORIES}
-    steps = {step: path for own in scripts.values() for step, path in own.items()}
-    with Command(USAGE, prog="phasevox"):
-        if name == "run" and {"-h", "--help"} & set(arguments[:1]):
-            from phasevox.pipeline.recipe_options import recipe_command
+    name, *arguments = sys.argv[1:] or ["--help"]
+    root = installed_root()
+    recipes = {directory.name: directory for directory in recipe_directories() if directory.parent == root / "egs"}
+    folders = root / "steps", root / "utils", root / "local", *(directory / "local" for directory in recipes.values())
+    scripts = {path.stem: path for folder in folders for path in sorted(folder.glob("*.py"))}
+    usage = USAGE.format(recipes=", ".join(recipes))
+    with Command(usage, prog="phasevox"):
+        if name in HELP or (name in ("copy", "root") and HELP.intersection(arguments)):
+            print(usage, *_by_job(scripts), sep="\n")
+        elif name == "run" and HELP.intersection(arguments[:1]):
+            from phasevox.experiment.options import recipe_command
 
-            print(recipe_command(*RECIPES).format_help().replace("run.sh", "phasevox run"), end="")
-        elif name in ("-h", "--help") or (name in ("copy", "root") and {"-h", "--help"} & set(arguments[:1])):
-            print(USAGE, *(f"{own + '/':18}{' '.join(names)}" for own, names in scripts.items() if names), sep="\n")
+            print(recipe_command(list(recipes.values())).format_help().replace("run.sh", "phasevox run"), end="")
         elif name == "--version":
             from importlib.metadata import version
 
             print(version("phasevox"))
         elif name == "root":
             print(root)
+        elif name == "run" and arguments and arguments[0] in recipes:
+            _become(shutil.which("bash") or "bash", str(recipes[arguments[0]] / "run.sh"), *arguments[1:])
+        elif name == "copy" and len(arguments) == 2 and arguments[0] in recipes:
+            copy_recipe(root, arguments[0], Path(arguments[1]))
         elif name in ("run", "copy"):
-            if not arguments or arguments[0] not in RECIPES or (name == "copy" and len(arguments) != 2):
-                raise InputError(f"`{name}` is used like this\n{USAGE}")
-            if name == "run":
-                _become(shutil.which("bash") or "bash", str(root / "egs" / arguments[0] / "run.sh"), *arguments[1:])
-            elif arguments[1] in ("-h", "--help"):
-                print(USAGE)
-            else:
-                copy_recipe(root, arguments[0], Path(arguments[1]))
-        elif script := steps.get(name.removesuffix(".py").replace("-", "_")):
+            raise InputError(f"`{name}` is used like this\n{usage}")
+        elif script := scripts.get(name.removesuffix(".py").replace("-", "_")):
             _become("/bin/sh", str(script), *arguments)
         else:
-            raise InputError(f"unknown command '{name}'; {suggestion(name, ['run', 'copy', 'root', *steps])}")
+            raise InputError(f"unknown command '{name}'; {suggestion(name, ['run', 'copy', 'root', *scripts])}")
+
+
+def _by_job(scripts: Collection[str]) -> Iterator[str]:
+    for job, patterns in JOBS.items():
+        names = " ".join(name for pattern in patterns.split() for name in fnmatch.filter(scripts, pattern))
+        yield textwrap.fill(names, 100, initial_indent=f"{job + ':':20}", subsequent_indent=" " * 20)
 
 
 def _become(*command: str) -> NoReturn:
@@ -60,7 +79,8 @@ def copy_recipe(root: Path, recipe: str, directory: Path) -> None:
     if directory.exists() and any(directory.iterdir()):
         raise InputError(f"{directory}: is not empty; name a new directory")
     ignored = shutil.ignore_patterns("__pycache__")
-    for source, target in (*((own, own) for own in ("conf", "steps", "utils", "local")), (f"egs/{recipe}", ".")):
+    targets = {name: name for name in ("conf", "steps", "utils", "local")} | {f"egs/{recipe}": "."}
+    for source, target in targets.items():
         shutil.copytree(root / source, directory / target, ignore=ignored, dirs_exist_ok=True, copy_function=_copy)
         (directory / target).chmod(0o755)
     _copy(root / "path.sh", directory / "path.sh")

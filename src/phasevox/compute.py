@@ -34,7 +34,6 @@ def kernel(loop: Callable[P, R]) -> Callable[P, R]:
         # The cache goes beside the source or else in the user's home; with neither writable, compile each time.
         with contextlib.suppress(RuntimeError):
             function.enable_caching()
-            _load_without_compiler(function)
         return function
 
     @functools.wraps(loop)
@@ -42,21 +41,6 @@ def kernel(loop: Callable[P, R]) -> Callable[P, R]:
         return compiled()(*args, **kwargs)
 
     return call
-
-
-def _load_without_compiler(function: Any) -> None:
-    """Before it looks in its cache, Numba imports its whole compiler: 0.2 s of every job.
-
-    Cached code needs only the runtime, and a compilation still imports the rest. This reaches into
-    Numba, so a version with other names is left to load the slow way.
-    """
-    with contextlib.suppress(ImportError, AttributeError):
-        from numba.core.runtime import rtsys
-
-        cache = function._cache
-        guard, load = cache._guard_against_spurious_io_errors, cache._load_overload
-        rtsys.initialize(function.targetctx)
-        cache.load_overload = guard()(load)
 
 
 def on_one_thread() -> AbstractContextManager[object]:

@@ -1,7 +1,8 @@
 """The exceptions that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -10,6 +11,15 @@ class InputError(ValueError):
 
 class UnknownFormatError(InputError):
     """A file of no kind that we read."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Start the message of any InputError with where it arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def suggestion(word: object, choices: Iterable[object]) -> str:

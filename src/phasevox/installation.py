@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-RECIPES = ("ntt", "nist08")
+RECIPE_FILE = "recipe.yaml"
 
 
 def installed_root() -> Path:
@@ -17,6 +17,12 @@ def root() -> Path:
     return Path(os.environ.get("PHASEVOX_ROOT") or installed_root())
 
 
-def own_or_shipped(config: Path) -> Path:
+def recipe_directories() -> list[Path]:
+    """Ours, and last any copied recipe whose script is running."""
+    files = (*sorted(installed_root().glob(f"egs/*/{RECIPE_FILE}")), *root().glob(RECIPE_FILE))
+    return [file.parent for file in files]
+
+
+def local_or_shipped(config: Path) -> Path:
     """A relative path that is not here, such as conf/mfdp.yaml, may be one of ours."""
     return root() / config if not config.exists() and (root() / config).exists() else config

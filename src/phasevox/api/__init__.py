@@ -1,6 +1,6 @@
 """What `import phasevox` offers. The commands that enrol, verify and identify use it too."""
 
-from phasevox.api.adaptation import Adaptation, adapt
+from phasevox.api.adaptation import adapt
 from phasevox.api.archives import read_ark, read_scp, write_ark
 from phasevox.api.audio import extract, find_speech, load_feature, read_audio, read_utterances
 from phasevox.api.evaluation import det_curve, evaluate, evaluate_llrs
@@ -16,6 +16,7 @@ from phasevox.models.plda import Plda
 from phasevox.scoring.llr_metrics import LlrMetrics
 from phasevox.scoring.metrics import Cost, Metrics
 from phasevox.speech.energy import Vad
+from phasevox.stages.adapt import Adaptation
 from phasevox.system.speech import Speech
 
 __all__ = [

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasevox.compute import Array
+from phasevox.engine.config import convert
 from phasevox.errors import InputError
-from phasevox.pipeline.config import convert
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 from phasevox.api.arguments import PathLike, checked_settings, real_array
 from phasevox.compute import Array, on_one_thread
 from phasevox.dsp.signal import Excerpt, Signal
-from phasevox.errors import InputError
+from phasevox.engine import feature_config
+from phasevox.errors import InputError, naming
 from phasevox.features import AnyFeature
-from phasevox.installation import own_or_shipped
+from phasevox.installation import local_or_shipped
 from phasevox.io.audio import open_audio, open_file
-from phasevox.pipeline import kaldi_conf
-from phasevox.pipeline.sources import AudioData, excerpt, held
 from phasevox.speech import DEFAULT_DETECTOR, DETECTORS
 from phasevox.speech.steps import STEPS_PER_SECOND, runs
+from phasevox.stages.audio_data import AudioData, excerpt, held
 from phasevox.system import frontend
 from phasevox.system.speech import Speech
 
@@ -38,19 +38,16 @@ def read_audio(path: PathLike, channel: int | None = None) -> tuple[Array, int]:
 def read_utterances(data: PathLike, channel: int | None = None) -> Iterator[tuple[str, Array, int]]:
     """Each utterance of a Kaldi data directory: its id, then as `read_audio`. As in Kaldi, a pipe is run."""
     for source in AudioData(Path(data)).sources:
-        try:
-            with open_audio(source.entry, channel) as recording:
-                for key, segment, place in source.utterances:
-                    if (signal := excerpt(recording, recording.rate, segment)) is None:
-                        raise InputError(f"{place}: the segment lies outside its recording")
-                    yield key, signal[:].astype(np.float32) / FULL_SCALE, recording.rate
-        except InputError as error:
-            raise InputError(f"{source.place}: {error}") from None
+        with naming(source.place), open_audio(source.entry, channel) as recording:
+            for key, segment, place in source.utterances:
+                if (signal := excerpt(recording, recording.rate, segment)) is None:
+                    raise InputError(f"{place}: the segment lies outside its recording")
+                yield key, signal[:].astype(np.float32) / FULL_SCALE, recording.rate
 
 
 def load_feature(config: PathLike) -> AnyFeature:
     """The feature of a YAML config or Kaldi's mfcc.conf. One of ours may be named as `conf/mfdp.yaml`."""
-    return kaldi_conf.load_feature(own_or_shipped(Path(config)))
+    return feature_config.load_feature(local_or_shipped(Path(config)))
 
 
 def extract(feature: AnyFeature, samples: ArrayLike, rate: int) -> Speech:

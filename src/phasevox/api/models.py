@@ -13,8 +13,9 @@ from phasevox.models import gmm_training
 from phasevox.models.gmm import Gmm
 from phasevox.models.gmm_training import MixtureSettings, Training
 from phasevox.models.statistics import accumulate
-from phasevox.system import embedders
-from phasevox.system.embedders import Embedder, EmbedderConfig
+from phasevox.system.model_types import AnyModel
+from phasevox.system.model_types.base import Background
+from phasevox.system.model_types.embedding import Embedder
 from phasevox.system.speech import Speech
 from phasevox.system.ubm import Ubm
 
@@ -41,8 +42,10 @@ def statistics(ubm: Gmm, frames: ArrayLike) -> Array:
 
 def train_embedder(ubm: Gmm, speakers: Sequence[Sequence[Array]], **settings: object) -> Embedder:
     """From the `statistics` of each speaker's recordings. settings : a `jfa`, `eigenchannel` or `ivector` config's."""
-    config = checked_settings(settings, "train_embedder", EmbedderConfig)
-    return embedders.train_embedder(config, speakers, np.sqrt(ubm.variances), Training())
+    config = checked_settings(settings, "train_embedder", AnyModel)
+    if not config.embeds:
+        raise InputError("train_embedder: this type of model gives no vectors")
+    return config.train(Background(speakers, Ubm(Transform(), ubm)))
 
 
 def _checked(frames: ArrayLike, gmm: Gmm | None = None) -> Array:

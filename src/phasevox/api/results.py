@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from phasevox.system.decision import Verdict
+from phasevox.system.decisions.judge import Verdict
 
 
 @dataclass(frozen=True)

@@ -19,14 +19,15 @@ from phasevox.api.audio import Audio, opened
 from phasevox.api.results import Enrolled, Identification, Verification
 from phasevox.compute import on_one_thread
 from phasevox.errors import InputError
-from phasevox.pipeline.exported import Exported, model_file, read_model
-from phasevox.pipeline.speaker_set import SpeakerDescription, SpeakerSet, tidy_name
+from phasevox.experiment.layout import model_file
 from phasevox.scoring.metrics import SRE08, Cost
-from phasevox.system.decision import CHOOSE, Trial
-from phasevox.system.familiarity import Traits
+from phasevox.store.model_file import Exported, read_model
+from phasevox.store.speaker_set import SpeakerDescription, SpeakerSet, tidy_name
+from phasevox.system.decisions.familiarity import Traits
+from phasevox.system.decisions.judge import CHOOSE, Trial
+from phasevox.system.decisions.voices import examined
 from phasevox.system.hearing import Heard, Listener
 from phasevox.system.trained import Voiceprint
-from phasevox.system.voices import examined
 
 MIN_SECONDS = 1.0
 VOICES_AT_ONCE = 500
@@ -118,7 +119,6 @@ class Model:
         system = self._exported.system
         with on_one_thread():
             backend = system.backend(voices, tests)
-        assert backend.reliabilities is not None
         columns = [
             backend.scores(system.combination.uncalibrated),
             backend.scores(system.steady),

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from phasevox.api.adaptation import Adaptation
 from phasevox.api.results import Enrolled, Identification, Verification
 from phasevox.api.speakers import MIN_SECONDS, Model
-from phasevox.pipeline.command import Command, finite, say
+from phasevox.engine.command import Command, finite, say
 from phasevox.report.table import text_lines
 from phasevox.scoring.metrics import Cost
+from phasevox.stages.adapt import Adaptation
 
 CANDIDATES_SHOWN = 5
 
@@ -43,9 +43,9 @@ def reading(args: argparse.Namespace) -> dict[str, Any]:
 
 def speakers_text(speakers: Sequence[Enrolled], *, as_json: bool) -> str:
     if as_json:
-        return json.dumps([vars(own) for own in speakers])
+        return json.dumps([vars(speaker) for speaker in speakers])
     _warn(warning for speaker in speakers for warning in speaker.warnings)
-    rows = [[own.name, f"{own.seconds:.1f}", str(own.recordings)] for own in speakers]
+    rows = [[speaker.name, f"{speaker.seconds:.1f}", str(speaker.recordings)] for speaker in speakers]
     return _table(["speaker", "seconds of speech", "recordings"], rows) if rows else "nobody is enrolled"
 
 

@@ -136,14 +136,21 @@ def spectrum(windows: Array, window: Window, size: int) -> Array:
     return np.fft.rfft(tapered, norm="forward")
 
 
-def triangles(positions: Array, low: float, high: float, count: int) -> Array:
-    """(bins, count): filters of peak 1, evenly spaced from `low` to `high` on the scale of the bins' `positions`."""
-    points, step = np.linspace(low, high, count + 2, retstep=True)
-    return np.maximum(0, 1 - np.abs(positions[:, None] - points[1:-1]) / step).astype(np.float32)
+def power_spectra(signal: Signal, rate: int, grid: Grid, window: Window) -> Iterator[Array]:
+    """|X(k)/size|² of the grid's own frames, a block at a time."""
+    length = grid.length(rate)
+    for frames in frame_blocks(signal, rate, grid, length // 2):
+        magnitudes = np.abs(spectrum(frames.windows(length), window, fft_size(length)))
+        yield np.square(magnitudes, out=magnitudes)
 
 
-def mel(hz: Array) -> Array:
-    return 1127 * np.log1p(hz / 700)
+@functools.cache
+def triangles(rate: int, length: int, low_hz: float, high_hz: float, count: int, *, on_mel: bool = True) -> Array:
+    """(DFT bins, count): filters of peak 1, evenly spaced and straight on the mel scale, or else in Hz."""
+    hz = np.append([low_hz, high_hz], np.fft.rfftfreq(fft_size(length), 1 / rate))
+    scaled = 1127 * np.log1p(hz / 700) if on_mel else hz
+    points, step = np.linspace(scaled[0], scaled[1], count + 2, retstep=True)
+    return np.maximum(0, 1 - np.abs(scaled[2:, None] - points[1:-1]) / step).astype(np.float32)
 
 
 def fft_size(length: int) -> int:

@@ -6,7 +6,7 @@ Samples are on the 16-bit scale (±32768), as in Kaldi.
 import functools
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -52,27 +52,6 @@ class Excerpt:
         return self.source[self.start + start : self.start + stop]
 
 
-class Spliced:
-    """Some stretches of another signal, end to end. spans : (stretches, 2) of start and stop, in order."""
-
-    def __init__(self, source: Signal, spans: Array) -> None:
-        self.source = source
-        self.spans = np.minimum(spans, len(source))
-        self.offsets = np.concatenate([[0], np.cumsum(self.spans[:, 1] - self.spans[:, 0])])
-
-    def __len__(self) -> int:
-        return int(self.offsets[-1])
-
-    def __getitem__(self, span: slice) -> Array:
-        start, stop, _ = span.indices(len(self))
-        pieces = [np.empty(0, np.float32)]
-        for number in range(np.searchsorted(self.offsets, start, "right") - 1, np.searchsorted(self.offsets, stop)):
-            first, last = self.spans[number].tolist()
-            shift = first - int(self.offsets[number])
-            pieces.append(self.source[max(first, start + shift) : min(last, stop + shift)])
-        return np.concatenate(pieces)
-
-
 class Resampled:
     """Another signal at a new rate, through a linear-phase filter whose delay is removed.
 
@@ -84,17 +63,15 @@ class Resampled:
         self.source, self.up, self.down = source, rate // common, source_rate // common
         if self.up * self.down > MAX_PHASES:
             raise InputError(f"its rate of {source_rate} Hz has no simple ratio to {rate} Hz; resample it first")
-        if cutoff_hz:
-            self.lowpass = Lowpass(source_rate * self.up / (2 * cutoff_hz), crossings=40, kaiser_beta=9.0)
-        else:
-            self.lowpass = Lowpass(max(self.up, self.down), crossings=10, kaiser_beta=5.0)
+        sharp = cutoff_hz and (source_rate * self.up / (2 * cutoff_hz), 40, 9.0)
+        self.lowpass = sharp or (max(self.up, self.down), 10, 5.0)  # as `_polyphase_taps` takes it
 
     def __len__(self) -> int:
         return -(-len(self.source) * self.up // self.down)
 
     def __getitem__(self, span: slice) -> Array:
         start, stop, _ = span.indices(len(self))
-        taps, reach = _polyphase_taps(self.up, self.down, self.lowpass)
+        taps, reach = _polyphase_taps(self.up, self.down, *self.lowpass)
         width, outputs = taps.shape
         inputs = outputs * self.down // self.up
         first, last = start // outputs, -(-stop // outputs)
@@ -103,23 +80,19 @@ class Resampled:
         return (rows @ taps).ravel()[start - first * outputs : stop - first * outputs]
 
 
-class Lowpass(NamedTuple):
-    """A Kaiser-windowed sinc."""
-
-    spacing: float  # of its zero crossings, in samples at the rate that both signals divide
-    crossings: int  # on each side
-    kaiser_beta: float
-
-
 def at_rate(signal: Signal, rate: int, wanted: int) -> Signal:
     return signal if rate == wanted else Resampled(signal, rate, wanted)
 
 
 @functools.cache
-def _polyphase_taps(up: int, down: int, shape: Lowpass) -> tuple[Array, int]:
-    """A matrix that turns one row of input into whole periods of output, and its reach backwards."""
-    half = int(shape.crossings * shape.spacing)
-    lowpass = np.sinc(np.arange(-half, half + 1) / shape.spacing) * np.kaiser(2 * half + 1, shape.kaiser_beta)
+def _polyphase_taps(up: int, down: int, spacing: float, crossings: int, kaiser_beta: float) -> tuple[Array, int]:
+    """A matrix that turns one row of input into whole periods of output, and its reach backwards.
+
+    The filter is a Kaiser-windowed sinc with `crossings` zeros on each side, `spacing` samples apart at the rate
+    that both signals divide.
+    """
+    half = int(crossings * spacing)
+    lowpass = np.sinc(np.arange(-half, half + 1) / spacing) * np.kaiser(2 * half + 1, kaiser_beta)
     lowpass *= up / lowpass.sum()
     periods = -(-32 // up)  # enough columns for an efficient product
     reach = half // up

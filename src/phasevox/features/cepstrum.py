@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from phasevox.compute import Array
-from phasevox.dsp.framing import Window, WindowSamples, fft_size, mel, triangles
+from phasevox.dsp.framing import Window, WindowSamples, triangles
 from phasevox.errors import InputError
 from phasevox.features.base import Feature
 from phasevox.settings import Count, Fraction, NonNegative, Real
@@ -36,7 +36,7 @@ class Cepstral(Feature, frozen=True):
                 f"low_freq and high_freq give the band {self.low_freq:g} to {self.top_freq:g} Hz, "
                 f"which must rise and end by half the sample_rate ({self.sample_rate / 2:g} Hz)"
             )
-        if not filter_bank(self).any(axis=0).all():
+        if not self.filter_bank.any(axis=0).all():
             raise InputError(
                 f"num_mel_bins ({self.num_mel_bins}) leaves a filter with no DFT bin; use fewer, or a longer window"
             )
@@ -46,18 +46,17 @@ class Cepstral(Feature, frozen=True):
         return self.window_samples or self.grid.length(self.sample_rate)
 
     @property
+    def reach(self) -> int:
+        return self.length // 2 + 1
+
+    @property
+    def filter_bank(self) -> Array:
+        band, on_mel = (self.low_freq, self.top_freq), self.frequency_scale == "mel"
+        return triangles(self.sample_rate, self.length, *band, self.num_mel_bins, on_mel=on_mel)
+
+    @property
     def top_freq(self) -> float:
         return self.high_freq if self.high_freq > 0 else self.sample_rate / 2 + self.high_freq
-
-
-@functools.cache
-def filter_bank(feature: Cepstral) -> Array:
-    """(DFT bins, filters): triangles of peak 1, evenly spaced and straight on the frequency scale."""
-    bins = np.fft.rfftfreq(fft_size(feature.length), 1 / feature.sample_rate)
-    edges = np.array([feature.low_freq, feature.top_freq])
-    if feature.frequency_scale == "mel":
-        bins, edges = mel(bins), mel(edges)
-    return triangles(bins, edges[0], edges[1], feature.num_mel_bins)
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasevox.compute import Array, kernel
 from phasevox.dsp.framing import EPSILON, Frames, Window, fft_size, spectrum
-from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
+from phasevox.features.cepstrum import Cepstral, cosine_transform
 
 
 class DeltaPhase(Cepstral, frozen=True, tag="mfdp"):
@@ -21,7 +21,7 @@ class DeltaPhase(Cepstral, frozen=True, tag="mfdp"):
         return self.length // 2 + self.grid.shift(self.sample_rate) + 1
 
     def compute(self, frames: Frames) -> Array:
-        bands = self.delta_phase(frames) @ filter_bank(self)
+        bands = self.delta_phase(frames) @ self.filter_bank
         return (np.log(np.maximum(bands, EPSILON)) if self.log else bands) @ cosine_transform(self)
 
     def delta_phase(self, frames: Frames) -> Array:

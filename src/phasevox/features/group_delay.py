@@ -7,7 +7,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.dsp.framing import EPSILON, Frames, Window, fft_size, spectrum
-from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
+from phasevox.features.cepstrum import Cepstral, cosine_transform
 from phasevox.settings import Count, Fraction
 
 
@@ -19,12 +19,8 @@ class GroupDelay(Cepstral, frozen=True, tag="group_delay"):
     gamma: Fraction = 0.9  # the further below 1, the more of the magnitude is left in
     smoothing_ceps: Count = 20  # of the spectrum that divides
 
-    @property
-    def reach(self) -> int:
-        return self.length // 2 + 1
-
     def compute(self, frames: Frames) -> Array:
-        filters = filter_bank(self)
+        filters = self.filter_bank
         return self.group_delay(frames) @ (filters / filters.sum(axis=0)) @ cosine_transform(self)
 
     def group_delay(self, frames: Frames) -> Array:

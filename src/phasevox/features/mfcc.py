@@ -6,7 +6,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.dsp.framing import EPSILON, Frames, fft_size, log_energy, spectrum
-from phasevox.features.cepstrum import Cepstral, cosine_transform, filter_bank
+from phasevox.features.cepstrum import Cepstral, cosine_transform
 from phasevox.settings import Fraction, NonNegative
 
 
@@ -17,10 +17,6 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
     use_energy: bool = True  # the frame's log energy in place of c0
     energy_floor: NonNegative = 0.0
     root: Fraction = 0.0  # r in (Eʳ − 1)/r, which tends to ln E; above 0, noise in quiet bands counts for less
-
-    @property
-    def reach(self) -> int:
-        return self.length // 2 + 1
 
     def compute(self, frames: Frames) -> Array:
         windows, log_energies = self._windows(frames)
@@ -36,7 +32,7 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
         size = fft_size(self.length)
         power = np.abs(spectrum(_preemphasise(windows, self.preemphasis), self.window, size))
         power *= power
-        return np.log(np.maximum(power @ filter_bank(self) * size**2, EPSILON))  # `spectrum` is X/size
+        return np.log(np.maximum(power @ self.filter_bank * size**2, EPSILON))  # `spectrum` is X/size
 
     def _windows(self, frames: Frames) -> tuple[Array, Array]:
         """With their log energies."""

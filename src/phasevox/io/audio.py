@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 
 from phasevox.compute import Array
-from phasevox.errors import InputError, UnknownFormatError
+from phasevox.errors import InputError, UnknownFormatError, naming
 from phasevox.io.audio_source import AudioFile, parse_entry
 from phasevox.io.containers import PLAIN, SPHERE, cut_short, magic, require_whole
 from phasevox.io.pipes import run_pipe
@@ -44,11 +44,8 @@ def open_audio(entry: str, channel: int | None = None) -> Iterator[Recording]:
 @contextmanager
 def open_file(path: Path, channel: int | None = None) -> Iterator[Recording]:
     """Open a file that the user named. An error while it is open names it."""
-    try:
-        with ExitStack() as stack:
-            yield _opened(AudioFile(path), channel, stack)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with naming(path), ExitStack() as stack:
+        yield _opened(AudioFile(path), channel, stack)
 
 
 def rate_and_seconds(entry: str) -> tuple[int, float] | None:

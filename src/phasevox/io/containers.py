@@ -8,7 +8,7 @@ import re
 import struct
 import zlib
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from phasevox.errors import InputError
 
@@ -19,18 +19,12 @@ MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 ID3 = re.compile(rb"ID3[\x02-\x04]\0.([\0-\x7f]{4})", re.DOTALL)
 
 
-class Chunks(NamedTuple):
-    first: int
-    header: str  # a chunk's name and size, for `struct`
-    alignment: int
-    counts_header: bool = False
-
-
+# Where the first chunk is; a chunk's name and size, for `struct`; their alignment; whether a size counts the header.
 CHUNKED = {
-    **dict.fromkeys((b"RIFF", b"RF64", b"BW64"), Chunks(12, "<4sI", 2)),
-    **dict.fromkeys((b"RIFX", b"FORM"), Chunks(12, ">4sI", 2)),
-    b"riff": Chunks(40, "<4s12xQ", 8, counts_header=True),  # W64
-    b"caff": Chunks(8, ">4sQ", 1),
+    **dict.fromkeys((b"RIFF", b"RF64", b"BW64"), (12, "<4sI", 2, False)),
+    **dict.fromkeys((b"RIFX", b"FORM"), (12, ">4sI", 2, False)),
+    b"riff": (40, "<4s12xQ", 8, True),  # W64
+    b"caff": (8, ">4sQ", 1, False),
 }
 PLAIN = {*CHUNKED, b".snd", b"dns.", SPHERE}
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from phasevox.errors import InputError
+from phasevox.groups import grouped
 from phasevox.io.text import Table, format_table
 
 # Each list that we know, with its line's form. The first word says what the list is keyed by.
@@ -61,10 +62,7 @@ def read_unusable(path: Path) -> Mapping[str, str]:
 
 
 def group_by_speaker(utt2spk: Mapping[str, str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for utterance in sorted(utt2spk):
-        groups.setdefault(utt2spk[utterance], []).append(utterance)
-    return dict(sorted(groups.items()))
+    return dict(sorted(grouped(sorted(utt2spk), utt2spk.__getitem__).items()))
 
 
 def keys_in_use(lists: Lists, utterances: Iterable[str]) -> dict[str, set[str]]:
@@ -81,7 +79,9 @@ def format_lists(lists: Lists, utterances: Iterable[str] | None = None) -> dict[
     """The files of a data directory that holds these utterances (by default all), with spk2utt rebuilt."""
     keys = keys_in_use(lists, lists["utt2spk"] if utterances is None else utterances)
     kept = {name: {key: table[key] for key in keys[keyed_by(name)] if key in table} for name, table in lists.items()}
-    kept["spk2utt"] = {speaker: " ".join(own) for speaker, own in group_by_speaker(kept["utt2spk"]).items()}
+    kept["spk2utt"] = {
+        speaker: " ".join(utterances) for speaker, utterances in group_by_speaker(kept["utt2spk"]).items()
+    }
     return {name: format_table(table) for name, table in kept.items()}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from phasevox.errors import InputError
+from phasevox.errors import InputError, naming
 from phasevox.io.matrix import read_body, read_mode, read_token
 from phasevox.models.gmm import Gmm
 
@@ -28,22 +28,21 @@ def write_dubm(path: Path, gmm: Gmm) -> None:
 def read_dubm(path: Path) -> Gmm:
     """Binary or text."""
     parts = {}
-    with path.open("rb") as file:
-        try:
-            binary = read_mode(file)
-            if read_token(file) != b"<DiagGMM>":
-                raise InputError("it does not start with <DiagGMM>")
-            while (token := read_token(file)) in PARTS:
-                parts[token] = read_body(file, binary).astype(np.float64)
-            if token != b"</DiagGMM>" or not parts.keys() >= set(PARTS[1:]):
-                raise InputError("it is cut short, or lacks a part")
-            weights, scaled_means, precisions = (parts[token] for token in PARTS[1:])
-            if not (weights.ndim == 1 and precisions.ndim == 2 and precisions.size):
-                raise InputError("it has no components")
-            if not scaled_means.shape == precisions.shape == (len(weights), precisions.shape[1]):
-                raise InputError("its parts differ in size")
-            if precisions.min() <= 0 or weights.min() < 0 or not weights.any():
-                raise InputError("a variance or weight is not positive")
-        except InputError as error:
-            raise InputError(f"{path}: is not a usable diagonal GMM: {error}") from None
+    with path.open("rb") as file, naming(f"{path}: is not a usable diagonal GMM"):
+        binary = read_mode(file)
+        if read_token(file) != b"<DiagGMM>":
+            raise InputError("it does not start with <DiagGMM>")
+        while (token := read_token(file)) in PARTS:
+            parts[token] = read_body(file, binary).astype(np.float64)
+        if token != b"</DiagGMM>" or not parts.keys() >= set(PARTS[1:]):
+            raise InputError("it is cut short, or lacks a part")
+        weights, scaled_means, precisions = (parts[token] for token in PARTS[1:])
+        if not (
+            precisions.ndim == 2
+            and precisions.size
+            and scaled_means.shape == precisions.shape == (*weights.shape, precisions.shape[1])
+        ):
+            raise InputError("it has no components, or its parts differ in size")
+        if precisions.min() <= 0 or weights.min() < 0 or not weights.any():
+            raise InputError("a variance or weight is not positive")
     return Gmm(weights, scaled_means / precisions, 1 / precisions)

@@ -49,7 +49,7 @@ def write_compressed(file: BinaryIO, matrix: Array) -> None:
     span = np.float32(matrix.max() - least or 1)
     levels = np.rint((np.quantile(matrix, (0, 0.25, 0.75, 1), axis=0).T - least) / span * 65535)
     columns = ((column - least) / span * 65535 for column in matrix.T)
-    codes = [np.interp(column, own, PERCENTILE_CODES) for column, own in zip(columns, levels)]
+    codes = [np.interp(column, percentiles, PERCENTILE_CODES) for column, percentiles in zip(columns, levels)]
     file.write(b"\0BCM " + struct.pack("<ffii", least, span, *matrix.shape))
     file.write(levels.astype("<u2").tobytes() + np.rint(codes).astype("u1").tobytes())
 

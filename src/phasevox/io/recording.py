@@ -1,7 +1,7 @@
 """Open audio: one channel on the 16-bit scale, read a stretch at a time."""
 
 from collections.abc import Iterable
-from typing import IO, Any, Protocol
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
@@ -10,15 +10,6 @@ from phasevox.errors import InputError
 
 MAX_HOURS = 24
 CODING_NOISE_DB = -12  # the difference of a lossy file's sides, against their sum, up to which they are one sound
-
-
-class Recording(Protocol):
-    rate: int
-    lossy: bool
-
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, span: slice, /) -> Array: ...
 
 
 def check_length(samples: int, rate: int) -> None:
@@ -85,6 +76,9 @@ class Decoded:
         self._store.seek(start * samples.itemsize)
         self._store.readinto(samples)  # type: ignore[attr-defined]
         return samples
+
+
+Recording: TypeAlias = Seekable | Decoded
 
 
 def _scaled(samples: Array) -> Array:

@@ -92,7 +92,9 @@ def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Arra
         values = _labels(words) if value == "label" else _numbers(words, layout)
         if bad_word is None and not np.isfinite(values).all():
             bad_word = words[int(np.isfinite(values).argmin())].decode().replace(EMPTY, "")[:60]
-        codes = [np.fromiter(map(index.__getitem__, own), np.int32, len(own)) for index, own in zip(indexes, keys)]
+        codes = [
+            np.fromiter(map(index.__getitem__, names), np.int32, len(names)) for index, names in zip(indexes, keys)
+        ]
         chunks.append((lines, values, *codes))
     if not indexes[0]:
         raise InputError(f"{path}: is empty")

@@ -31,6 +31,7 @@ class Training:
 
     on_iteration: Callable[[str, float], None] = lambda phase, objective_per_frame: None
     repairs: Counter[str] = field(default_factory=Counter)
+    left_out: dict[int, str] = field(default_factory=dict)  # why a recording, by its place among all, was of no use
 
 
 def single_gaussian(frames: Array, training: Training) -> Gmm:

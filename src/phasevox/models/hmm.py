@@ -45,7 +45,7 @@ class Hmm:
 
     def with_means(self, means: Array) -> "Hmm":
         parts = np.split(means.astype(np.float64), self.bank.bounds[1:-1])
-        return Hmm(self.stay, [dataclasses.replace(state, means=own) for state, own in zip(self.states, parts)])
+        return Hmm(self.stay, [dataclasses.replace(state, means=part) for state, part in zip(self.states, parts)])
 
     def align(self, frames: Array, network: Network | None = None) -> tuple[Array, Array]:
         """Each frame's state on the best path, by default of the free loop, and its log-likelihood there."""
@@ -67,7 +67,7 @@ class Hmm:
 
         frame, state, weight, stays, totals = zip(*threaded(occupy, utterances, threads))
         starts = np.cumsum([0, *(len(frames) for frames, _ in utterances)])
-        rows = np.concatenate([own + start for own, start in zip(frame, starts)])
+        rows = np.concatenate([numbers + start for numbers, start in zip(frame, starts)])
         frames, states, weights = (np.vstack([f for f, _ in utterances]), np.concatenate(state), np.concatenate(weight))
         by_state = np.split(
             np.argsort(states, kind="stable"), np.cumsum(np.bincount(states, minlength=len(self.states)))

@@ -53,4 +53,4 @@ def train_hmm(
 def adapt_hmm(prior: Hmm, utterances: Sequence[Transcribed], relevance: float) -> Hmm:
     """MAP adaptation of every state's means to one speaker."""
     expected = prior.expectations(utterances)
-    return Hmm(prior.stay, [adapt_means(state, own, relevance) for state, own in zip(prior.states, expected.states)])
+    return Hmm(prior.stay, [adapt_means(state, seen, relevance) for state, seen in zip(prior.states, expected.states)])

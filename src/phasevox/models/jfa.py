@@ -29,10 +29,10 @@ class Recordings:
     def of(cls, speakers: Sequence[Sequence[Array]], deviations: Array) -> "Recordings":
         """From one (C, 1 + D) matrix [N | F] per recording, and the UBM's (C, D) standard deviations."""
         recordings, shape = (
-            [recording for own in speakers for recording in own],
+            [recording for speaker in speakers for recording in speaker],
             (len(deviations), 1 + deviations.shape[1]),
         )
-        if not all(map(len, speakers)) or any(np.shape(own) != shape for own in recordings):
+        if not all(map(len, speakers)) or any(np.shape(recording) != shape for recording in recordings):
             raise InputError(f"a speaker is a list of recordings, and a recording is statistics of shape {shape}")
         stacked = np.array(recordings, np.float32)
         first = (stacked[:, :, 1:] / deviations.astype(np.float32)).reshape(len(stacked), -1)
@@ -106,9 +106,9 @@ class Jfa:
 
         # Precondition with each block's own precision, counting only the frames that z leaves to it.
         kept = 1 / (1 + totals * (d**2).reshape(v.gaussians, -1).mean(axis=1))
-        own_share = counts / spread(np.maximum(totals, 1e-20))
+        share_of_speaker = counts / spread(np.maximum(totals, 1e-20))
         y_factors = v.factorised_precisions(totals * kept)
-        x_factors = u.factorised_precisions(counts * (1 - own_share * spread(1 - kept)))
+        x_factors = u.factorised_precisions(counts * (1 - share_of_speaker * spread(1 - kept)))
 
         error = project(recordings.first)
         solution = direction = np.zeros_like(error[0]), np.zeros_like(error[1])

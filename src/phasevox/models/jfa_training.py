@@ -1,7 +1,7 @@
 """Training V, then U, then D, each by EM with minimum-divergence steps (Kenny et al., 2008)."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,14 +15,7 @@ BATCH = 256  # rows of statistics: enough for efficient products, and under 100 
 HELD_OUT = 5  # one speaker in this many is kept out of V, to train D
 
 
-class Speaker(Protocol):
-    """[N | F] of each of a speaker's recordings, which may be read anew each time."""
-
-    def __len__(self) -> int: ...
-
-    def __iter__(self) -> Iterator[Array]: ...
-
-
+Speaker: TypeAlias = Sequence[Array]  # [N | F] of each of their recordings, which may be read anew each time
 Speakers = Sequence[Speaker]
 
 

@@ -30,11 +30,11 @@ class Plda:
 
         Fewer speakers cannot say which directions are useless, so all are kept if the recordings fill them.
         """
-        units = [unit_rows(np.atleast_2d(own).astype(np.float64)) for own in speakers]
+        units = [unit_rows(np.atleast_2d(vectors).astype(np.float64)) for vectors in speakers]
         if not 1 < len(units) < sum(map(len, units)):
             raise InputError("PLDA needs two or more speakers, some with several vectors")
         centre, within, between = _covariances(units)
-        differences = sum(len(own) - 1 for own in units)
+        differences = sum(len(vectors) - 1 for vectors in units)
         # With too few, LDA would pick the directions in which no speaker happened to vary.
         unseen = max(1 - differences / (2 * len(centre)), 0)
         within = (1 - unseen) * within + unseen * np.trace(within) / len(centre) * np.eye(len(centre))
@@ -42,7 +42,7 @@ class Plda:
             are_filled = differences >= RECORDINGS_PER_DIMENSION * len(centre)
             dimension = len(centre) if are_filled else len(speakers) - 1
         lda = _diagonalise(within + TOTAL_SHARE * between, between)[0][:, :dimension]
-        mean, within, between = two_covariances([unit_rows((own - centre) @ lda) for own in units])
+        mean, within, between = two_covariances([unit_rows((vectors - centre) @ lda) for vectors in units])
         # For the same reason, new recordings will scatter far more in LDA's directions than these did.
         within = (1 - unseen) * within + unseen * np.trace(within + between) / (2 * len(mean)) * np.eye(len(mean))
         whitening, variances = _diagonalise(within, between)
@@ -60,9 +60,9 @@ class Plda:
         Given n vectors of mean u, t is N(nψ/(nψ + 1)·u, 1 + ψ/(nψ + 1)); of anyone, it is N(0, 1 + ψ).
         """
         uncertainty = self.between / (len(projected := self.projected(vectors)) * self.between + 1)
-        mean, own, anyone = uncertainty * projected.sum(axis=0), 1 + uncertainty, 1 + self.between
-        constant = -0.5 * np.sum(mean**2 / own + np.log(own / anyone))
-        return np.concatenate([0.5 * (1 / anyone - 1 / own), mean / own, [constant]])
+        mean, theirs, anyone = uncertainty * projected.sum(axis=0), 1 + uncertainty, 1 + self.between
+        constant = -0.5 * np.sum(mean**2 / theirs + np.log(theirs / anyone))
+        return np.concatenate([0.5 * (1 / anyone - 1 / theirs), mean / theirs, [constant]])
 
     def embed_tests(self, vectors: Array) -> Array:
         """[t², t, 1] for each."""
@@ -73,8 +73,8 @@ class Plda:
 def two_covariances(speakers: Sequence[Array]) -> tuple[Array, Array, Array]:
     """The mean, and the within- and between-speaker covariances, by EM."""
     mean, scatter, between = _covariances(speakers)
-    sizes, within = np.array([[len(own)] for own in speakers]), scatter
-    offsets = np.array([own.mean(axis=0) for own in speakers]) - mean
+    sizes, within = np.array([[len(vectors)] for vectors in speakers]), scatter
+    offsets = np.array([vectors.mean(axis=0) for vectors in speakers]) - mean
     for _ in range(ITERATIONS):
         whitening, variances = _diagonalise(within, between)
         back, observed = np.linalg.pinv(whitening), offsets @ whitening
@@ -89,8 +89,8 @@ def two_covariances(speakers: Sequence[Array]) -> tuple[Array, Array, Array]:
 
 def _covariances(speakers: Sequence[Array]) -> tuple[Array, Array, Array]:
     """The mean of the speakers' means, the scatter about each, and their scatter about it."""
-    means = np.array([own.mean(axis=0) for own in speakers])
-    scatter = np.vstack([own - mean for own, mean in zip(speakers, means)])
+    means = np.array([vectors.mean(axis=0) for vectors in speakers])
+    scatter = np.vstack([vectors - mean for vectors, mean in zip(speakers, means)])
     return means.mean(axis=0), scatter.T @ scatter / len(scatter), np.atleast_2d(np.cov(means.T, bias=True))
 
 

@@ -100,11 +100,11 @@ def _forward_backward(
     for t in range(frames):
         before, now, scale, alive = alpha[t], alpha[t + 1], 0.0, range(first_arc[low], first_arc[high + 1])
         for arc in alive:
-            own, arriving = unit[arc], passing[t, source[arc]] * entry[arc]
+            model, arriving = unit[arc], passing[t, source[arc]] * entry[arc]
             too_late = states + frames_to_end[target[arc]] - (frames - t)
             for state in range(states):
-                staying = before[arc, state] * stay[own, state]
-                now[arc, state] = (arriving + staying) * likelihoods[t, own * states + state] * (state >= too_late)
+                staying = before[arc, state] * stay[model, state]
+                now[arc, state] = (arriving + staying) * likelihoods[t, model * states + state] * (state >= too_late)
                 scale += now[arc, state]
                 arriving = before[arc, state] - staying
         total += np.log(scale)
@@ -127,20 +127,20 @@ def _forward_backward(
         for arc in range(arcs):
             if not occupied[arc] and not through[target[arc]]:
                 continue
-            own, occupied[arc] = unit[arc], False
+            model, occupied[arc] = unit[arc], False
             for state in range(states):
                 onward = ratio[arc, state + 1] if state + 1 < states else through[target[arc]]
-                staying = alpha[t + 1, arc, state] * stay[own, state] * ratio[arc, state]
-                posterior = staying + alpha[t + 1, arc, state] * (1 - stay[own, state]) * onward
+                staying = alpha[t + 1, arc, state] * stay[model, state] * ratio[arc, state]
+                posterior = staying + alpha[t + 1, arc, state] * (1 - stay[model, state]) * onward
                 ratio[arc, state] = 0.0
                 if posterior > 1e-20:
-                    posteriors[t, own * states + state] += posterior
-                    stays[own * states + state] += staying
+                    posteriors[t, model * states + state] += posterior
+                    stays[model * states + state] += staying
                     if state:
-                        arriving = alpha[t, arc, state - 1] * (1 - stay[own, state - 1])
+                        arriving = alpha[t, arc, state - 1] * (1 - stay[model, state - 1])
                     else:
                         arriving = passing[t, source[arc]] * entry[arc]
-                    ratio[arc, state] = posterior / (arriving + alpha[t, arc, state] * stay[own, state])
+                    ratio[arc, state] = posterior / (arriving + alpha[t, arc, state] * stay[model, state])
                     occupied[arc] = True
             earlier[source[arc]] += entry[arc] * ratio[arc, 0]
         through = earlier
@@ -164,12 +164,12 @@ def _viterbi(
     passing[0] = 0.0
     for t in range(frames):
         for arc in range(arcs):
-            own = unit[arc]
+            model = unit[arc]
             arriving = passing[source[arc]] + entry[arc]
             for state in range(states):
-                staying, leaving = best[arc, state] + stay[own, state], best[arc, state] + leave[own, state]
+                staying, leaving = best[arc, state] + stay[model, state], best[arc, state] + leave[model, state]
                 moved[t, arc, state] = arriving > staying
-                best[arc, state] = max(arriving, staying) + emissions[t, own * states + state]
+                best[arc, state] = max(arriving, staying) + emissions[t, model * states + state]
                 arriving = leaving
         passing[:] = NEVER
         for arc in range(arcs):

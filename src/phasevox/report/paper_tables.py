@@ -11,7 +11,13 @@ TUNED = "Tuned on the test: the best of these is no fair estimate."
 
 
 def paper_tables(results: Results) -> list[Table]:
-    return [*(_by_condition if results.recipe == "ntt" else _by_system)(results), *_sweeps(results)]
+    shapes = {
+        "by_condition": _by_condition,
+        "by_system": _by_system,
+        "best_weights": _best_weights,
+        "by_weight": _by_weight,
+    }
+    return [table for name in results.opening_tables for table in shapes[name](results)]
 
 
 def _by_condition(results: Results) -> Iterator[Table]:
@@ -23,9 +29,9 @@ def _by_condition(results: Results) -> Iterator[Table]:
     def table(title: str, error: Callable[[Metrics], float], cell: Callable[[float], str], caption: str = "") -> Table:
         errors = {name: [error(condition.systems[name]) for condition in conditions] for name in results.systems}
         base, rows = fmean(errors[baseline]), []
-        for name, own in errors.items():
-            reduction = f"{1 - fmean(own) / base:.1%}" if base and name != baseline else ""
-            rows.append([name, *map(cell, [*own, fmean(own)] if averaged else own), reduction])
+        for name, row in errors.items():
+            reduction = f"{1 - fmean(row) / base:.1%}" if base and name != baseline else ""
+            rows.append([name, *map(cell, [*row, fmean(row)] if averaged else row), reduction])
         header = ["system", *labels, "error reduction"]
         return Table(title, header, rows, f"Error reduction is relative to {baseline}. {caption}".strip())
 
@@ -61,23 +67,30 @@ def _verification_table(
     title: str, what: str, rows: Mapping[str, list[Metrics]], results: Results, caption: str
 ) -> Table:
     header = [f"{c.label} {measure}" for c in results.conditions.values() for measure in ("EER %", "raw DCF")]
-    cells = [[label, *(cell for metrics in own for cell in eer_and_dcf(metrics))] for label, own in rows.items()]
+    cells = [[label, *(cell for metrics in row for cell in eer_and_dcf(metrics))] for label, row in rows.items()]
     return Table(title, [what, *header], cells, caption)
 
 
-def _sweeps(results: Results) -> Iterator[Table]:
+def _by_weight(results: Results) -> Iterator[Table]:
+    """The 2012 paper's Table 3, where one weight is enough."""
     sweeps = [condition.sweep_tuned_on_test for condition in results.conditions.values()]
-    title = f"{'Table 3. ' if results.recipe == 'nist08' else ''}Fusion weights: {sweeps[0].formula}"
-    if results.recipe == "nist08" and sweeps[0].points[0].beta is None:
-        rows = {f"{points[0].alpha:.1f}": [p.metrics for p in points] for points in zip(*(s.points for s in sweeps))}
-        yield _verification_table(title, "α", rows, results, TUNED)
+    if sweeps[0].points[0].beta is not None:
+        yield from _best_weights(results)
         return
+    rows = {f"{points[0].alpha:.1f}": [p.metrics for p in points] for points in zip(*(s.points for s in sweeps))}
+    yield _verification_table(f"Table 3. Fusion weights: {sweeps[0].formula}", "α", rows, results, TUNED)
+
+
+def _best_weights(results: Results) -> Iterator[Table]:
     best = []
-    for condition, sweep in zip(results.conditions.values(), sweeps):
+    for condition in results.conditions.values():
+        sweep = condition.sweep_tuned_on_test
         point = min(sweep.points, key=lambda point: (point.metrics.identification_error or 0, point.metrics.eer))
         weights = f"α = {point.alpha:.1f}" + ("" if point.beta is None else f", β = {point.beta:.1f}")
         error = point.metrics.identification_error
         best.append(
             [condition.label, weights, "" if error is None else f"{100 * (1 - error):.1f}", percent(point.metrics.eer)]
         )
-    yield Table(title, ["condition", "best weights", "identification %", "EER %"], best, TUNED)
+    yield Table(
+        f"Fusion weights: {sweep.formula}", ["condition", "best weights", "identification %", "EER %"], best, TUNED
+    )

@@ -42,9 +42,9 @@ def relative_phase_figure() -> Figure:
         first = first or curves
         axes[0].plot(np.arange(400) * 1000 / rate, flow[frame.centre :][:400], color=INK)
         axes[0].set_ylabel(name)
-        for own, curve, reference, colour in zip(axes[1:], curves, first, (BLUE, ORANGE)):
-            own.plot(*reference, ".:", color="#aaaaaa")
-            own.plot(*curve, ".-", color=colour)
+        for panel, curve, reference, colour in zip(axes[1:], curves, first, (BLUE, ORANGE)):
+            panel.plot(*reference, ".:", color="#aaaaaa")
+            panel.plot(*curve, ".-", color=colour)
     titles = ("source wave (glottal flow)", "log mel filter bank output", "relative phase (radians)")
     for top, bottom, title, unit in zip(rows[0], rows[-1], titles, ("ms", "filter (grey: the first row)", "Hz")):
         top.set_title(title, fontsize=10)

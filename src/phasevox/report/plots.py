@@ -36,13 +36,7 @@ def _deviates(rates: Array) -> list[float]:
     return [NormalDist().inv_cdf(rate) for rate in np.clip(rates, 1e-9, 1 - 1e-9)]
 
 
-def det_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:
-    figure = _figure(5, 5, title, left=0.13, right=0.97, bottom=0.1, top=0.93)
-    _draw_det(figure.subplots(), systems, is_target)
-    return figure
-
-
-def det_plots(legend: str, panels: Mapping[str, tuple[Mapping[str, Array], Array]]) -> Figure:
+def det_plot(panels: Mapping[str, tuple[Mapping[str, Array], Array]], legend: str | None = None) -> Figure:
     """A panel for each condition: its systems' scores, and its labels."""
     figure = Figure((5.5 * len(panels), 5.5), layout="constrained")
     for axes, (title, panel) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items()):
@@ -72,8 +66,8 @@ def _draw_det(axes: Axes, systems: Mapping[str, Array], is_target: Array, legend
 
 def distribution_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:
     figure = _figure(5, 5, title, left=0.13, right=0.97, bottom=0.1, top=0.93, hspace=0.08)
-    low, high = np.quantile(np.concatenate([own[is_target] for own in systems.values()]), [0, 0.998])
-    low = min(low, *(np.quantile(own[~is_target], 0.01) for own in systems.values()))
+    low, high = np.quantile(np.concatenate([scores[is_target] for scores in systems.values()]), [0, 0.998])
+    low = min(low, *(np.quantile(scores[~is_target], 0.01) for scores in systems.values()))
     edges = np.linspace(low, max(high, low + 1e-6), 61)
     rows = figure.subplots(len(systems), sharex=True, squeeze=False)[:, 0]
     for axes, (name, scores) in zip(rows, systems.items()):

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from phasevox.compute import Array
-from phasevox.dsp.framing import Grid, fft_size, frame_blocks, spectrum
+from phasevox.dsp.framing import Grid, power_spectra
 from phasevox.dsp.signal import Signal
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
@@ -73,7 +73,4 @@ def _span(grid: Grid, rate: int, start: float) -> tuple[float, float]:
 
 
 def _spectrogram(samples: Array, rate: int) -> Array:
-    length = Grid().length(rate)
-    blocks = frame_blocks(samples, rate, Grid(), length)
-    magnitudes = np.vstack([np.abs(spectrum(own.windows(length), "hanning", fft_size(length))) for own in blocks])
-    return 20 * np.log10(np.maximum(magnitudes, 1e-6))
+    return 10 * np.log10(np.maximum(np.vstack(list(power_spectra(samples, rate, Grid(), "hanning"))), 1e-12))

@@ -28,8 +28,8 @@ class ConditionInfo(Struct, omit_defaults=True):
 
 
 class DevelopmentInfo(Struct):
-    speakers: int  # who have target trials
-    named: bool  # by the user
+    speakers: int  # who have target trials, and so show how a voice varies
+    named: bool  # by the user, who can know that an outside system was not trained on them
 
 
 class CorpusInfo(Struct, omit_defaults=True):
@@ -71,6 +71,7 @@ class Results(Struct):
     conditions: dict[str, ConditionResults]
     tables: dict[str, dict[str, str]]  # the setup's own: title → row label → system
     settings: dict[str, Any]  # every config, in full
+    opening_tables: list[str] = []
 
     @property
     def title(self) -> str:

@@ -16,21 +16,23 @@ MAX_SPEAKERS = 200  # results.json has them all
 def summary(results: Results) -> list[str]:
     """The opening sentences: `final` against `mfcc`, then each outside system against itself with phase."""
     ours, outside = [], []
-    for name, own in results.conditions.items():
+    for name, condition in results.conditions.items():
         caveat = "" if results.corpus.conditions[name].crosses_equipment else verdict.EQUIPMENT
-        ours.append(f"{own.label}: {verdict.verdict('phase', own.phase, results.primary, caveat=caveat)}")
-        if own.calibration_failure:
-            ours.append(failed_calibration(own.label, own.calibration_failure))
-        for system, comparison in own.outside.items():
+        ours.append(f"{condition.label}: {verdict.verdict('phase', condition.phase, results.primary, caveat=caveat)}")
+        if condition.calibration_failure:
+            ours.append(failed_calibration(condition.label, condition.calibration_failure))
+        for system, comparison in condition.outside.items():
             sentence = verdict.verdict(f"adding phase to {system}", comparison, results.primary, caveat=caveat)
-            outside.append(f"{own.label}: {sentence}")
+            outside.append(f"{condition.label}: {sentence}")
     return [SIMULATED] * results.corpus.simulated + ours + outside
 
 
 def tables(results: Results) -> list[Table]:
     conditions = results.conditions
-    subsets = {f"{name} {subset}": own for name in conditions for subset, own in conditions[name].subsets.items()}
-    durations = {f"{c.label}, {span}": own for c in conditions.values() for span, own in c.by_duration.items()}
+    subsets = {
+        f"{name} {subset}": systems for name in conditions for subset, systems in conditions[name].subsets.items()
+    }
+    durations = {f"{c.label}, {span}": systems for c in conditions.values() for span, systems in c.by_duration.items()}
     every = [
         *_changes(results),
         *paper_tables(results),
@@ -59,7 +61,10 @@ def _changes(results: Results) -> Iterator[Table]:
 
 def _llrs(results: Results) -> Table:
     rows = [
-        [f"{c.label}: {name}", *(f"{own:.3f}" for own in (m.cllr, m.min_cllr, m.actual_dcf, c.systems[name].min_dcf))]
+        [
+            f"{c.label}: {name}",
+            *(f"{figure:.3f}" for figure in (m.cllr, m.min_cllr, m.actual_dcf, c.systems[name].min_dcf)),
+        ]
         for c in results.conditions.values()
         for name, m in c.llrs.items()
         if name not in results.systems["final"].weights
@@ -86,19 +91,25 @@ def _streams(results: Results) -> Table:
 
 def _parts(title: str, parts: Mapping[str, Mapping[str, Metrics]], caption: str) -> Table:
     rows = [
-        [label, str(own["final"].num_targets), *(cell for name in COMPARED for cell in eer_and_dcf(own[name]))]
-        for label, own in parts.items()
+        [label, str(systems["final"].num_targets), *(cell for name in COMPARED for cell in eer_and_dcf(systems[name]))]
+        for label, systems in parts.items()
     ]
     header = [f"{name} {measure}" for name in COMPARED for measure in ("EER %", "raw DCF")]
     return Table(title, ["trials", "targets", *header], rows, caption)
 
 
 def _speakers(results: Results) -> Table:
-    speakers = {f"{c.label}: {name}": own for c in results.conditions.values() for name, own in c.by_speaker.items()}
+    speakers = {
+        f"{c.label}: {name}": speaker for c in results.conditions.values() for name, speaker in c.by_speaker.items()
+    }
     hardest = sorted(speakers.items(), key=lambda item: -sum(vars(item[1].systems["final"]).values()))
     rows = [
-        [label, str(own.targets), *(percent(rate) for name in COMPARED for rate in vars(own.systems[name]).values())]
-        for label, own in hardest[:MAX_SPEAKERS]
+        [
+            label,
+            str(speaker.targets),
+            *(percent(rate) for name in COMPARED for rate in vars(speaker.systems[name]).values()),
+        ]
+        for label, speaker in hardest[:MAX_SPEAKERS]
     ]
     header = [f"{name} {error} %" for name in COMPARED for error in ("miss", "false alarm")]
     caption = "The hardest first, at each system's EER threshold; results.json has every speaker."
@@ -118,10 +129,10 @@ def _trials(results: Results) -> Table:
 
 
 def _systems(results: Results) -> Table:
-    def described(own: Combination) -> str:
-        return " + ".join(f"{weight:.2g}·{name}" if weight != 1 else name for name, weight in own.weights.items())
+    def described(fusion: Combination) -> str:
+        return " + ".join(f"{weight:.2g}·{name}" if weight != 1 else name for name, weight in fusion.weights.items())
 
-    fused = {name: own for name, own in results.systems.items() if list(own.weights) != [name]}
-    rows = [[name, described(own), own.normalisation.method] for name, own in fused.items()]
+    fused = {name: fusion for name, fusion in results.systems.items() if list(fusion.weights) != [name]}
+    rows = [[name, described(fusion), fusion.normalisation.method] for name, fusion in fused.items()]
     origin = "fitted on the development speakers" if results.corpus.development else "the setup's, not fitted here"
     return Table("Fusions", ["system", "made of", "normalisation"], rows, f"The weights are {origin}.")

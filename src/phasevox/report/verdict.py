@@ -31,8 +31,14 @@ def verdict(subject: str, comparison: Comparison, primary: Measure, *, caveat: s
 
 def rows(comparison: Comparison) -> list[list[str]]:
     return [
-        [NAMES[m], value(m, own.before), value(m, own.after), points(m, own.after - own.before), interval(m, own)]
-        for m, own in comparison.changes.items()
+        [
+            NAMES[m],
+            value(m, change.before),
+            value(m, change.after),
+            points(m, change.after - change.before),
+            interval(m, change),
+        ]
+        for m, change in comparison.changes.items()
     ]
 
 

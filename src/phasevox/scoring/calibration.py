@@ -18,7 +18,7 @@ HALF_RELIABLE_SECONDS = 3.0
 
 def reliability(model_seconds: Array, test_seconds: Array) -> Array:
     """q, from 0 without speech to 1 with plenty: how much of a voice's similarity to itself can show."""
-    model, test = (own / (own + HALF_RELIABLE_SECONDS) for own in (model_seconds, test_seconds))
+    model, test = (seconds / (seconds + HALF_RELIABLE_SECONDS) for seconds in (model_seconds, test_seconds))
     return np.sqrt(model * test)
 
 
@@ -68,7 +68,7 @@ def fit_fusion(
     speakers cannot set many weights better than a careful guess does.
     """
     q = np.ones(len(is_target)) if reliabilities is None else reliabilities
-    columns, ridges = [q * own for own in systems], [RIDGE] * len(systems)
+    columns, ridges = [q * scores for scores in systems], [RIDGE] * len(systems)
     if configured is not None:
         columns.append(weighted_sum(columns, configured))
         ridges = [SPEAKERS_FOR_WEIGHTS / speakers] * len(systems) + [RIDGE]
@@ -78,9 +78,9 @@ def fit_fusion(
     by_reliability = slopes.pop() if reliabilities is not None else 0.0
     if configured is not None:
         together = slopes.pop()
-        slopes = [own + together * weight for own, weight in zip(slopes, configured)]
+        slopes = [slope + together * weight for slope, weight in zip(slopes, configured)]
     scale = sum(map(abs, slopes))
-    weights = [own / scale if scale else 1 / len(slopes) for own in slopes]
+    weights = [slope / scale if scale else 1 / len(slopes) for slope in slopes]
     seen = float(q.min()), float(q.max())
     return weights, Calibration(scale, offset, by_reliability, reliabilities is not None, reliabilities_seen=seen)
 

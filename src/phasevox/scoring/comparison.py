@@ -38,7 +38,7 @@ class Comparison:
 def speakers_of(trials: Trials, names: Sequence[str] | None = None) -> tuple[Array, Array]:
     """A number for each model's and each test's speaker, by the target trials and any `names` of the models'."""
     _, namesake, group = np.unique(names or trials.models, return_index=True, return_inverse=True)
-    first_test, (model, test) = len(trials.models), (own[trials.is_target] for own in (trials.model, trials.test))
+    first_test, (model, test) = len(trials.models), (side[trials.is_target] for side in (trials.model, trials.test))
     speaker, before = np.arange(first_test + len(trials.tests)), None
     while before is None or (speaker != before).any():  # spread the lowest number along the target trials
         before = speaker.copy()
@@ -86,7 +86,7 @@ def compare(
     speakers, is_target = speakers_of(trials, names), trials.is_target
     model, test = speakers[0][trials.model], speakers[1][trials.test]
     target, claimed, impostor = model[is_target], model[~is_target], test[~is_target]
-    everyone, with_targets = 1 + max(own.max() for own in speakers), len(np.unique(target))
+    everyone, with_targets = 1 + max(side.max() for side in speakers), len(np.unique(target))
     systems = [_Resampled(trials, scores, speakers, has_speech) for scores in (before, after)]
     rng, differences = np.random.default_rng(0), dict[Measure, list[float]]()
     resamples = np.clip(MAX_TRIALS_RESAMPLED // len(trials), 200, RESAMPLES) if with_targets >= MIN_SPEAKERS else 0

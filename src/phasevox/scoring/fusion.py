@@ -16,10 +16,8 @@ def paper_weights(alpha: float, beta: float | None = None) -> list[float]:
 
 
 def weighted_sum(scores: Sequence[Array], weights: Sequence[float]) -> Array:
-    total = np.zeros(scores[0].shape)
-    for system, weight in zip(scores, weights, strict=True):
-        total += np.float64(weight) * system
-    return total
+    terms = (np.float64(weight) * system for system, weight in zip(scores, weights, strict=True))
+    return sum(terms, np.zeros(scores[0].shape))
 
 
 def fuse_raw(systems: Sequence[RawScores], weights: Sequence[float]) -> RawScores:

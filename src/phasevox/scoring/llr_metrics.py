@@ -45,4 +45,4 @@ def min_cllr(scores: Array, is_target: Array) -> float:
         while pools and pools[-1][0] * others >= targets * pools[-1][1]:
             targets, others = targets + pools[-1][0], others + pools.pop()[1]
         pools.append((targets, others))
-    return sum(own * np.log2(sum(pool) / own).item() for pool in pools for own in pool if own) / 2
+    return sum(share * np.log2(sum(pool) / share).item() for pool in pools for share in pool if share) / 2

@@ -91,10 +91,10 @@ def misidentified(trials: Trials, scores: Array, has_speech: Array | None = None
     if (np.bincount(targets, minlength=tests) != 1).any() or not np.bincount(nontargets, minlength=tests).all():
         return None
     scores = scores if has_speech is None else np.where(has_speech, scores, -np.inf)
-    own, best_rival = np.full((2, tests), -np.inf)
-    own[targets] = scores[is_target]
+    rightful, best_rival = np.full((2, tests), -np.inf)
+    rightful[targets] = scores[is_target]
     np.maximum.at(best_rival, nontargets, scores[~is_target].astype(np.float64))
-    return own <= best_rival
+    return rightful <= best_rival
 
 
 def evaluate(trials: Trials, scores: Array, cost: Cost = SRE08, has_speech: Array | None = None) -> Metrics:

@@ -85,12 +85,12 @@ def speak(
     """Samples of unit power, and the times in seconds at which the syllables start and the last ends."""
     sounds = [
         PAUSE,
-        *(sound for own in syllables for sound in (CONSONANTS[own[0]], VOWELS[own[1]])),
+        *(sound for syllable in syllables for sound in (CONSONANTS[syllable[0]], VOWELS[syllable[1]])),
         PAUSE,
     ]
     seconds = np.array([sound.seconds for sound in sounds]) * np.exp(0.12 * rng.standard_normal(len(sounds))) / speed
     steps = np.maximum(np.rint(seconds * CONTROL_RATE).astype(int), 2)
-    vowels = [VOWELS[own[1]].formants for own in syllables]
+    vowels = [VOWELS[syllable[1]].formants for syllable in syllables]
     following = [vowels[0], *(vowel for vowel in vowels for _ in range(2)), vowels[-1]]
     formants = np.array([sound.formants or vowel for sound, vowel in zip(sounds, following)]) * voice.tract
     formants *= np.exp(0.025 * rng.standard_normal(formants.shape))  # no sound is made twice alike

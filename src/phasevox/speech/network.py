@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from phasevox.compute import Array, blocks
-from phasevox.dsp.framing import Grid, frame_blocks, mel, spectrum, triangles
+from phasevox.dsp.framing import Grid, power_spectra, triangles
 from phasevox.dsp.signal import Excerpt, Signal, at_rate
 from phasevox.speech.steps import count_steps, covered, runs
 
@@ -19,7 +19,6 @@ WEIGHTS = Path(__file__).with_name("network.npz")
 RATE = 8000
 GRID = Grid(length_ms=50, shift_ms=20, snip_edges=False)  # long enough to resolve a held note's harmonics
 STEPS_PER_FRAME = 2
-DFT_SAMPLES = 512
 BANDS, LOW_HZ, HIGH_HZ = 64, 80, 3700
 DILATIONS = (1, 1, 2, 4, 8, 16, 32, 3, 1)  # of each layer's three taps, in frames
 NEARBY_FRAMES = 64  # a power of two: the level is that of the loudest frame less than this far away
@@ -56,11 +55,8 @@ def log_odds(signal: Signal) -> Array:
 
 def band_powers(signal: Signal) -> Array:
     """(frames, BANDS), of a signal at RATE."""
-    length, rows = GRID.length(RATE), []
-    for frames in frame_blocks(signal, RATE, GRID, length // 2):
-        magnitudes = np.abs(spectrum(frames.windows(length), "hanning", DFT_SAMPLES))
-        rows.append(np.square(magnitudes, out=magnitudes) @ _filter_bank())
-    return np.concatenate(rows)
+    filters = triangles(RATE, GRID.length(RATE), LOW_HZ, HIGH_HZ, BANDS)
+    return np.concatenate([powers @ filters for powers in power_spectra(signal, RATE, GRID, "hanning")])
 
 
 def relative_levels(powers: Array) -> Array:
@@ -89,12 +85,6 @@ def _convolve(rows: Array, layer: Layer, dilation: int) -> Array:
     result[dilation:] += rows[:-dilation] @ before
     result[:-dilation] += rows[dilation:] @ after
     return result
-
-
-@functools.cache
-def _filter_bank() -> Array:
-    low, high = mel(np.array([LOW_HZ, HIGH_HZ]))
-    return triangles(mel(np.fft.rfftfreq(DFT_SAMPLES, 1 / RATE)), low, high, BANDS)
 
 
 @functools.cache

@@ -43,7 +43,7 @@ class Group:
     def scores(self, weights: Mapping[str, float], normalisation: Normalisation) -> Array:
         if normalisation.follows_fusion:
             total = sum(weights.values())  # a fitted weight may be negative, which would turn the cohort's order round
-            return total * normalisation.apply(self.fused({name: own / total for name, own in weights.items()}))
+            return total * normalisation.apply(self.fused({name: weight / total for name, weight in weights.items()}))
         # Keep just the latest: a sweep asks for the same ones many times.
         keys = [(name, normalisation) for name in weights]
         self._normalised = {key: self._normalised[key] for key in keys if key in self._normalised}
@@ -59,7 +59,7 @@ class Backend:
     """A list of trials as every system scored it, ready to be combined in any way."""
 
     groups: Sequence[Group]
-    reliabilities: Array | None = None  # of each trial, which calibration needs
+    reliabilities: Array = field(default_factory=lambda: np.ones(1))  # of each trial, which only calibration needs
     outside: Mapping[str, Array] = field(default_factory=dict)  # other programs' scores, which are taken as they are
 
     def scores(self, combination: Combination) -> Array:
@@ -68,9 +68,7 @@ class Backend:
         if any(ours.values()):
             parts.append(self.gather(lambda group: group.scores(ours, combination.normalisation)))
         scores = sum(parts[1:], parts[0])
-        if combination.calibration is None or self.reliabilities is None:
-            return scores
-        return combination.calibration.apply(scores, self.reliabilities)
+        return combination.calibration.apply(scores, self.reliabilities) if combination.calibration else scores
 
     def calibrated(self, combination: Combination, is_target: Array, speakers: int) -> Combination:
         """The combination with weights and a calibration fitted to these trials, which are for development."""
@@ -81,7 +79,6 @@ class Backend:
             terms = [{name: 1.0} for name in weights if name in self.outside] + [ours] * bool(ours)
         else:
             terms = [{name: 1.0} for name in weights]
-        assert self.reliabilities is not None
         heard = self.reliabilities > 0
         systems = [self.scores(Combination(term, normalisation))[heard] for term in terms]
         if is_outside:  # without durations, so that any gain over the outside system is that of ours
@@ -91,7 +88,7 @@ class Backend:
             fitted, calibration = fit_fusion(
                 systems, is_target[heard], self.reliabilities[heard], configured=configured, speakers=speakers
             )
-        weights = {name: weight * own for weight, term in zip(fitted, terms) for name, own in term.items()}
+        weights = {name: weight * share for weight, term in zip(fitted, terms) for name, share in term.items()}
         return Combination(weights, normalisation, calibration.moderated(speakers))
 
     def gather(self, per_pair: Callable[[Group], Array]) -> Array:

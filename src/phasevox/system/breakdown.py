@@ -53,7 +53,7 @@ def by_speaker(
         errors[name] = list(map(SpeakerErrors, rate(wrong, is_target), rate(wrong, ~is_target)))
     targets, (numbers, firsts) = np.bincount(speaker[is_target], None, count), np.unique(of_model, return_index=True)
     return {
-        names[first]: SpeakerResults(int(targets[number]), {name: own[number] for name, own in errors.items()})
+        names[first]: SpeakerResults(int(targets[number]), {name: rates[number] for name, rates in errors.items()})
         for number, first in zip(numbers, firsts)
         if targets[number]
     }

@@ -50,7 +50,7 @@ def sweep(backend: Backend, final: Combination, phase: set[str], measure: Callab
         [w * (a / share if name in phase else (1 - a) / (1 - share)) for name, w in final.weights.items()]
         for a in STEPS
     ]
-    return Sweep("(1−α)·magnitude + α·phase", [point(alpha, None, own) for alpha, own in zip(STEPS, shares)])
+    return Sweep("(1−α)·magnitude + α·phase", [point(alpha, None, weights) for alpha, weights in zip(STEPS, shares)])
 
 
 def without(combination: Combination, system: str) -> Combination:

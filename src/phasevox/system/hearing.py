@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from phasevox.dsp.signal import Signal, Spliced
+import numpy as np
+
+from phasevox.dsp.signal import Signal
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
 from phasevox.speech.band import NARROW_RATE
 from phasevox.speech.steps import STEPS_PER_SECOND, runs
 from phasevox.speech.survey import Survey
-from phasevox.system.familiarity import Traits, profile
+from phasevox.system.decisions.familiarity import Traits, profile
 from phasevox.system.frontend import conditioned, extract
 from phasevox.system.speech import Speech
 
@@ -66,7 +68,8 @@ class Listener:
     def _samples(self, rate: int) -> Signal:
         if rate not in self._by_rate:
             whole = conditioned(self._signal, self._rate, rate, self.survey)
-            self._by_rate[rate] = Spliced(whole, runs(self._kept) * rate // STEPS_PER_SECOND)[:]
+            spans = np.minimum(runs(self._kept) * rate // STEPS_PER_SECOND, len(whole)).tolist()
+            self._by_rate[rate] = np.concatenate([whole[start:stop] for start, stop in spans], dtype=np.float32)
         return self._by_rate[rate]
 
 

@@ -12,9 +12,9 @@ from phasevox.scoring.calibration import reliability
 from phasevox.scoring.normalisation import RawScores
 from phasevox.scoring.trials import Pairs, positions
 from phasevox.system.backend import Backend, Combination, Group
-from phasevox.system.familiarity import Traits
+from phasevox.system.decisions.familiarity import Traits
 from phasevox.system.hearing import Heard
-from phasevox.system.streams import EmbeddingStream, Stream
+from phasevox.system.stream import Stream
 
 POOLED = "pooled"  # in place of a gender, where one set of models serves both
 
@@ -77,7 +77,7 @@ class TrainedSystem:
             return False
         for name, stream in streams.items():
             model, scores = voice.models[name], voice.against_cohort[name]
-            if not (stream.fits(model) and scores.shape == (len(stream.cohort_speakers),)):
+            if not (stream.fits(model) and scores.shape == (len(stream.cohort.speakers),)):
                 return False
             if not (np.isfinite(model).all() and np.isfinite(scores).all()):
                 return False
@@ -101,18 +101,15 @@ class TrainedSystem:
         for name, stream in self.streams[voices[0].gender].items():
             models = [voice.models[name] for voice in voices]
             scores, test_cohort = stream.score(models, [heard.speech[stream.feature] for heard in tests])
-            cohort_cohort = np.empty((0, 0))
-            if isinstance(stream, EmbeddingStream) and self.combination.normalisation.method == "zt":
-                cohort_cohort = stream.cohort_cohort
-            cohort = sorted(set(stream.cohort_speakers))
+            cohort = sorted(set(stream.cohort.speakers))
             raw[name] = RawScores(
                 pairs=pairs,
                 scores=scores.T.ravel(),
                 test_cohort=test_cohort,
                 model_cohort=np.array([voice.against_cohort[name] for voice in voices]),
-                cohort_cohort=cohort_cohort,
+                cohort_cohort=stream.cohort_cohort if self.combination.normalisation.method == "zt" else np.empty(0),
                 model_speaker=positions(themselves, cohort),
-                cohort_speaker=positions(stream.cohort_speakers, cohort),
+                cohort_speaker=positions(stream.cohort.speakers, cohort),
                 has_speech=np.ones(len(pairs), bool),
             )
         return raw
@@ -129,7 +126,7 @@ class TrainedSystem:
         if not self.cohorts_of_enrolled:
             return ""
         closest = int(np.argmax(voice.against_cohort[self._heaviest]))
-        return self.streams[voice.gender][self._heaviest].cohort_speakers[closest]
+        return self.streams[voice.gender][self._heaviest].cohort.speakers[closest]
 
     @property
     def _heaviest(self) -> str:

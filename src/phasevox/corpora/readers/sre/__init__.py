@@ -1,0 +1,1 @@
+"""The layouts of NIST SRE and Switchboard II."""

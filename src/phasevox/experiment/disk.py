@@ -1,0 +1,58 @@
+"""Whether an experiment's features and statistics will fit on the disk, before any is computed."""
+
+import functools
+import shutil
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from phasevox.engine.command import say
+from phasevox.errors import InputError
+from phasevox.experiment.experiment import Experiment
+from phasevox.io.audio import duration
+from phasevox.io.datadir import DataDir
+from phasevox.system.frontend import extract
+
+SAMPLED = 40  # utterances of each set whose length is looked up
+
+
+def check_disk(experiment: Experiment, *, compress: bool) -> None:
+    """Counts only what is not there yet. Models, scores and the report are small beside these."""
+    layout = experiment.layout
+    size_of = functools.cache(lambda name: _size(DataDir(layout.audio(name), "wav.scp")))
+    needs: dict[Path, float] = {}
+    for system in experiment.systems.values():
+        feature = system.feature
+        for name in experiment.sets(system):
+            features = layout.features(system, name)
+            statistics = layout.statistics(system, name, experiment.genders[0])
+            wants_features = not (features / "feats.scp").exists()
+            wants_statistics = system.model.embeds and not (statistics / "stats.scp").exists()
+            if not (wants_features or wants_statistics):
+                continue
+            utterances, seconds = size_of(name)
+            dimension = extract(feature, np.ones(feature.sample_rate, np.float32), feature.sample_rate)[0].shape[1]
+            if wants_features:  # each frame also has a float of VAD
+                needs[features] = seconds * 1000 / feature.grid.shift_ms * ((1 if compress else 4) * dimension + 4)
+            if wants_statistics and system.ubm:
+                columns = 1 + dimension * (1 + system.ubm.transform.deltas)
+                needs[statistics] = 4 * utterances * system.ubm.components * columns
+    needed, free = sum(needs.values()) / 1e9, shutil.disk_usage(layout.work).free / 1e9
+    if needed > free:
+        raise InputError(
+            f"No space left for {layout.work}: its features and statistics need about {needed:.3g} GB, and "
+            f"{free:.3g} GB is free; make room, or use --compress or a lower --max-per-speaker"
+        )
+    if needs:
+        say(f"features and statistics will take about {needed:.2g} GB, of {free:.0f} GB free")
+
+
+def _size(data: DataDir) -> tuple[int, float]:
+    """How many utterances there are, and about how many seconds."""
+    keys, seconds = list(data.utt2spk), []
+    for index in np.random.default_rng(0).permutation(len(keys))[:SAMPLED]:
+        segment = data.segment(keys[index])
+        if end := segment.end or duration(data.lists["wav.scp"][segment.recording]):
+            seconds.append(end - segment.start)
+    return len(keys), len(keys) * fmean(seconds or [0])

@@ -1,1 +1,0 @@
-"""The layouts of NIST SRE and Switchboard II, for egs/nist08/local/prepare_sre.py."""

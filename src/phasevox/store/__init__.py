@@ -1,0 +1,1 @@
+"""What users keep: model directories, model files and speaker sets."""

@@ -1,0 +1,13 @@
+"""The ways in which a speaker can be modelled. `base` says what a new one must do."""
+
+from typing import TypeAlias
+
+from phasevox.system.model_types.eigenchannel import EigenchannelConfig
+from phasevox.system.model_types.gmm import GmmConfig
+from phasevox.system.model_types.hmm import HmmConfig
+from phasevox.system.model_types.ivector import IvectorConfig
+from phasevox.system.model_types.jfa import JfaConfig
+from phasevox.system.model_types.map import MapConfig
+
+# The register of model types: naming a class here makes its tag a valid `type:` in configs.
+AnyModel: TypeAlias = JfaConfig | EigenchannelConfig | IvectorConfig | MapConfig | GmmConfig | HmmConfig
