@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # What every recipe's run.sh uses: its options, its stages, calling a step, and the work that all have alike.
 
-work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' compress=''
+work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' compress='' controls=''
 prepare=() jobs=()
 
 # `describe_experiment` sets these, each a list of words.
@@ -30,7 +30,35 @@ start_recipe() {
   "$PHASEVOX_ROOT/utils/recipe_options.py" begin "$@"
   export PHASEVOX_REBUILT_MARK=$work/.provenance/rebuilt
   rm -f "$PHASEVOX_REBUILT_MARK"
+  start_step_server
 }
+
+# Starting Python costs more than most steps' work, so one is started here, and asked on descriptor 7 to fork each step.
+# It answers on 8. Descriptors 5 and 6 remember where its output goes.
+start_step_server() {
+  local pipes
+  pipes=$(mktemp -d)
+  mkfifo "$pipes/requests" "$pipes/statuses"
+  # The shell opens both ends, so that it can never wait for a server that failed to start.
+  "$PHASEVOX_ROOT/utils/serve_steps.py" 7<"$pipes/requests" 8>"$pipes/statuses" &
+  step_server=$!
+  exec 5>&1 6>&2 7>"$pipes/requests" 8<"$pipes/statuses"
+  rm -r "$pipes"
+  trap 'exec 7>&-; wait "$step_server" || :' EXIT
+}
+
+# served SCRIPT [arguments]: have the server run it, and return its status.
+served() (
+  trap '' INT # as for any command, wait until the step has dealt with it
+  names=$(compgen -e)
+  {
+    printf '%s\0' "$PWD" "$(($(wc -l <<<"$names")))"
+    for name in $names; do printf '%s=%s\0' "$name" "${!name}"; done
+    printf '%s\0' $# "$@"
+  } >&7
+  read -r status <&8
+  exit "${status:-1}"
+)
 
 # stage NUMBER TITLE: whether to go through this stage. One before --stage is gone through too, but
 # its steps only build what is missing, and refuse what is stale.
@@ -53,7 +81,11 @@ step() {
   if [[ -z ${PHASEVOX_SKIPPED_STAGE:-} ]]; then
     { printf '%q ' "$script" "${@:2}" && echo; } >>"$work/commands.log"
   fi
-  "$script" "${@:2}"
+  if [[ /dev/fd/1 -ef /dev/fd/5 && /dev/fd/2 -ef /dev/fd/6 ]] && grep -qs '^"exec" .*utils/python.sh' "$script"; then
+    served "$script" "${@:2}"
+  else # its output is redirected, or it is not one of ours
+    "$script" "${@:2}"
+  fi
 }
 
 # describe_experiment: after stage 0, set the lists above, and define `path`. That prints where a thing is in the work
