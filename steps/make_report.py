@@ -6,7 +6,7 @@ from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.report import make_report
 
 with Command("Print a work directory's results, and write them with plots into exp/report/.") as command:
+    command.add_argument("--controls", action="store_true", help="use what run_controls found")
     command.add_experiment(after_stage=5)
     args, run = command.parse_step(jobs=False)
-    print(f"\n{make_report(Experiment(args.setup, args.work_dir), run)}")
-    print(f"Plots are in {args.work_dir / 'exp/report/report.html'}")
+    print(f"\n{make_report(Experiment(args.setup, args.work_dir), run, with_controls=args.controls)}")

@@ -79,5 +79,6 @@ fi
 
 if stage 6 "report and model"; then
   step steps/export_model.py --setup "$setup" "${jobs[@]}" "$work"
-  step steps/make_report.py --setup "$setup" "$work"
+  if [[ -n $controls ]]; then step steps/run_controls.py --setup "$setup" "${jobs[@]}" ${channel:+--channel "$channel"} "$work"; fi
+  step steps/make_report.py --setup "$setup" ${controls:+--controls} "$work"
 fi

@@ -119,7 +119,7 @@ def test_a_folder_is_split_by_session_by_file_or_by_cutting(tmp_path):
     for clutter in (".DS_Store", "a/._long.wav", "a/notes.txt", "a/Thumbs.db"):
         (corpus / clutter).write_text("")
     said = run("local/prepare_folder.py", "--corpus-dir", corpus, data).stderr
-    assert mentions(said, "by session (day9 enrols)", "a-b: split by file", "a: split by cutting", "notes.txt")
+    assert mentions(said, "by session (day9 enrols)", "a_b: split by file", "a: split by cutting", "notes.txt")
     assert lists(data) == (
         "Zoë_O_Neil Zoë_O_Neil-day9_b\na a-long-00001\na_b a_b-take2 a_b-take_1\n",
         "Zoë_O_Neil-day10_a\na-long-00002\na_b-take_1_2\n",

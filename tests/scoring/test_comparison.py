@@ -44,21 +44,42 @@ def test_the_interval_covers_the_true_change_about_95_times_in_100(rng, monkeypa
     assert 0.9 <= np.mean((low <= truth) & (truth <= high)) < 1
 
 
+@pytest.mark.parametrize("separation", [4.5, 5.5])
+def test_it_covers_at_low_error_rates_too(rng, monkeypatch, separation):
+    """About six errors in an experiment, or two."""
+    monkeypatch.setattr(comparison, "RESAMPLES", 200)
+
+    def easy(speakers):
+        trials, before, after = experiment(rng, speakers, 0.3)
+        return trials, *(scores + (separation - 2.5) * trials.is_target for scores in (before, after))
+
+    truth = np.mean(
+        [[evaluate(trials, scores).eer for scores in both] for trials, *both in map(easy, [400] * 8)], axis=0
+    )
+    changes = [compare(*easy(30)).changes["eer"] for _ in range(120)]
+    assert np.mean([change.interval[0] <= truth[1] - truth[0] <= change.interval[1] for change in changes]) >= 0.93
+    assert np.mean([change.after_interval[0] <= truth[1] <= change.after_interval[1] for change in changes]) >= 0.9
+
+
 @pytest.mark.parametrize(
-    ("interval", "words"),
+    ("interval", "errors", "words"),
     [
-        ((-0.03, -0.01), ["Phase helped", "10.00% to 8.00%", "-3.00 to -1.00", "equipment"]),
-        ((0.01, 0.03), ["Phase hurt"]),
-        ((-0.05, 0.01), ["cannot detect a change under 3.00 points"]),
-        (None, ["9 speakers cannot tell"]),
+        (
+            (-0.03, -0.01),
+            50,
+            ["Phase helped", "10.00% to 8.00%", "3.00 points better and 1.00 points better", "equipment"],
+        ),
+        ((0.01, 0.03), 50, ["Phase hurt"]),
+        ((-0.05, 0.01), 50, ["cannot tell", "5.00 points better and 1.00 points worse", "About 50 speakers"]),
+        ((-0.03, -0.01), 1, ["too few errors to tell", "900 speakers"]),
+        (None, 50, ["9 speakers cannot tell"]),
     ],
 )
-def test_the_sentence(interval, words):
-    sentence = verdict(
-        "phase", Comparison(9, {"eer": Change(0.1, 0.08, interval)}), "identification_error", caveat=" equipment"
-    )
+def test_the_sentence(interval, errors, words):
+    compared = Comparison(9, {"eer": Change(0.1, 0.08, interval, None, errors)})
+    sentence = verdict("phase", compared, "identification_error", caveat=" equipment")
     assert mentions(sentence, *words)
-    assert ("equipment" in sentence) == ("Phase hurt" not in words)
+    assert ("equipment" in sentence) == ("Phase helped" in words)
 
 
 def test_any_two_score_files_are_compared(rng, tmp_path):
@@ -72,3 +93,12 @@ def test_any_two_score_files_are_compared(rng, tmp_path):
     assert "The second system hurt" in run("steps/compare_scores.py", "trials", "after", "before", cwd=tmp_path).stdout
     same = json.loads(run("steps/compare_scores.py", "--json", "trials", "after", "after", cwd=tmp_path).stdout)
     assert same["changes"]["identification_error"]["interval"] == [0, 0]
+
+
+def test_any_score_files_are_drawn(rng, tmp_path):
+    trials, before, after = experiment(rng, 10, 1.5)
+    write_trials(tmp_path / "trials", trials)
+    write_scores(tmp_path / "_before", trials, before)
+    write_scores(tmp_path / "$after^$", trials, after)
+    run("steps/plot_det.py", "trials", "_before", "$after^$", "det.svg", cwd=tmp_path)
+    assert mentions((tmp_path / "det.svg").read_text(), f"_before (EER {evaluate(trials, before).eer:.2%})", "after^")

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +24,10 @@ UNKNOWN_SESSIONS = (
 )
 
 
+Role = Literal["train", "dev", "enroll", "test"]
+OWN_LABELS = ("gender", "device", "session")
+
+
 @dataclass(frozen=True)
 class Clip:
     """One utterance."""
@@ -34,6 +40,12 @@ class Clip:
     segment: tuple[str, float, float] | None = None  # recording id, start and end, if it is not a whole file
     session: str | None = None  # which of the speaker's recording sessions, if that is known
     device: str | None = None  # the microphone or telephone
+    role: Role | None = None  # if the user gave it a set
+    labels: Mapping[str, str] = field(default_factory=dict, hash=False)  # any others, such as emotion or age
+
+    def label(self, name: str) -> str:
+        """Empty if it has none."""
+        return (getattr(self, name) if name in OWN_LABELS else self.labels.get(name)) or ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,7 @@ class Corpus:
     ubm_utterances: Sequence[str] = ()  # if only some of the training set is for the UBM
     simulated: bool = False
     dev: Sequence[Clip] = ()  # development speakers, if the user gave them apart from the background
+    enrols: Callable[[Clip], bool] | None = None  # if a label chose the enrolment
     write_audio: Callable[[Path], object] | None = None  # into the data directory, if the reader makes its own
     settings: Mapping[str, object] = field(default_factory=dict)  # that such audio depends on
 
@@ -105,33 +118,48 @@ def all_against_all(
     """Try every model against every test that is allowed to meet its first clip."""
     names, clips = sorted(models), sorted(tests, key=lambda clip: clip.id)
     firsts = [models[name][0] for name in names]
-    keep = np.array([[allowed(first, clip) for clip in clips] for first in firsts], bool).reshape(
-        len(names), len(clips)
-    )
-    model, test = np.indices(keep.shape).reshape(2, -1)
+    model, test = np.indices((len(names), len(clips))).reshape(2, -1)
+    keep = np.fromiter(itertools.starmap(allowed, itertools.product(firsts, clips)), bool, len(model))
     is_target = np.array([first.speaker for first in firsts])[model] == np.array([c.speaker for c in clips])[test]
-    trials = Trials(names, [clip.id for clip in clips], model, test, is_target).where(keep.ravel())
+    trials = Trials(names, [clip.id for clip in clips], model, test, is_target).where(keep)
     return Condition({name: [clip.id for clip in models[name]] for name in trials.models}, trials)
 
 
 def listed_trials(
-    trials: Trials, path: Path, enroll: Sequence[Clip], test: Sequence[Clip], enroll_from: object, test_from: object
+    trials: Trials,
+    path: Path,
+    sides: Sequence[Sequence[Clip]],
+    sources: Sequence[object],
+    aliases: Mapping[str, str] = MappingProxyType({}),
 ) -> Condition:
-    """The user's own trials. A model is a speaker or, as in VoxCeleb's lists, one utterance."""
+    """The user's own trials. A model is a speaker or, as in VoxCeleb's lists, one utterance.
+
+    sides, sources : the clips that may enrol and test, and where they are from. aliases : other names for ids.
+    """
+    (enroll, test), (enroll_from, test_from) = sides, sources
     speakers = {speaker: [clip.id for clip in clips] for speaker, clips in by_speaker(enroll).items()}
     models = {clip.id: [clip.id] for clip in enroll} | speakers
-    trials = trials.renamed(_known_as(trials.models, models), _known_as(trials.tests, {clip.id for clip in test}))
+    trials = trials.renamed(
+        _known_as(trials.models, models, aliases), _known_as(trials.tests, {clip.id for clip in test}, aliases)
+    )
     require_known(trials, path, "model", models, enroll_from)
     require_known(trials, path, "test", {clip.id for clip in test}, test_from)
     return Condition({name: models[name] for name in trials.models}, trials)
 
 
-def _known_as(names: list[str], known: Container[str]) -> list[str]:
+def _known_as(names: list[str], known: Container[str], aliases: Mapping[str, str]) -> list[str]:
     """Lists often name a file, as id1/video/1.wav, where a data directory has id1-video-1."""
 
     def spelling(name: str) -> str:
         stem = name.rpartition(".")[0] if Path(name).suffix.lower() in AUDIO_SUFFIXES else name
-        return next((spelt for spelt in (name, stem, stem.replace("/", "-"), Path(stem).name) if spelt in known), name)
+        return next(
+            (
+                spelt
+                for spelt in (aliases.get(stem), stem, stem.replace("/", "-"), Path(stem).name)
+                if spelt and spelt in known
+            ),
+            name,
+        )
 
     spelt = [name if name in known else spelling(name) for name in names]
     return spelt if len(set(spelt)) == len(names) else names

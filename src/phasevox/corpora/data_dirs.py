@@ -7,7 +7,7 @@ from pathlib import Path
 
 from phasevox.corpora.corpus import Clip
 from phasevox.io.audio_source import AudioFile, files_read, parse_entry
-from phasevox.io.datadir import DataDir
+from phasevox.io.datadir import FORMS, DataDir, other_lists
 from phasevox.io.text import Table
 
 
@@ -41,16 +41,23 @@ def anchored(entry: str, base: Path) -> str:
     return dataclasses.replace(source, path=base / source.path).entry() if entry.endswith("|") else str(base / entry)
 
 
+def _is_label(name: str) -> bool:
+    return name == "utt2lang" or name not in FORMS
+
+
 def read_clips(directory: Path) -> list[Clip]:
     data = DataDir(directory, "wav.scp")
     names = ("spk2gender", "text", "utt2session", "utt2device")
     genders, texts, sessions, devices = (dict(data.lists.get(name, ())) for name in names)
     base = recipe_directory(data.lists["wav.scp"])
+    others = {name: table for name, table in (data.lists | other_lists(directory)).items() if _is_label(name)}
     clips = []
     for utterance, speaker in data.utt2spk.items():
         cut = data.segment(utterance)
         segment = (cut.recording, cut.start, cut.end or -1) if "segments" in data.lists else None
         audio = anchored(data.lists["wav.scp"][cut.recording], base)
-        labels = sessions.get(utterance), devices.get(utterance)
+        keys = {"utt": utterance, "spk": speaker, "reco": cut.recording}
+        values = {name.partition("2")[2]: table.get(keys[name.partition("2")[0]], "") for name, table in others.items()}
+        labels = sessions.get(utterance), devices.get(utterance), None, values
         clips.append(Clip(utterance, speaker, audio, genders.get(speaker), texts.get(utterance, ""), segment, *labels))
     return clips

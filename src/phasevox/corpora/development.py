@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import statistics
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def set_aside(corpus: Corpus, args: argparse.Namespace) -> tuple[Corpus, Develop
     if args.dev_trials:
         every = [clip for clips in pool.values() for clip in clips]
         listed = read_trials(args.dev_trials, args.columns)
-        condition = listed_trials(listed, args.dev_trials, every, every, *["the background"] * 2)
+        condition = listed_trials(listed, args.dev_trials, (every, every), ["the background"] * 2)
         used = condition.utterances
         speakers = {clip.speaker for clip in every if clip.id in used}
     else:
@@ -103,13 +103,20 @@ def _chosen(pool: dict[str, list[Clip]], share: float) -> set[str]:
 def _like_the_evaluation(speakers: Sequence[Sequence[Clip]], corpus: Corpus) -> tuple[Condition, bool]:
     """With models of as many utterances as the evaluation's, and genders kept apart if they are there."""
     sizes = {statistics.median_low(map(len, condition.models.values())) for condition in corpus.conditions.values()}
-    return trials_among(speakers, sizes, same_gender=bool(corpus.test_genders))
+    return trials_among(speakers, sizes, same_gender=bool(corpus.test_genders), enrols=corpus.enrols)
 
 
 def trials_among(
-    speakers: Sequence[Sequence[Clip]], sizes: Collection[int], *, same_gender: bool
+    speakers: Sequence[Sequence[Clip]],
+    sizes: Collection[int],
+    *,
+    same_gender: bool,
+    enrols: Callable[[Clip], bool] | None = None,
 ) -> tuple[Condition, bool]:
-    """Models of one utterance and of each of `sizes`, tried on other sessions; and whether there are any such."""
+    """Models of one utterance and of each of `sizes`, tried on other sessions; and whether there are any such.
+
+    enrols : the only clips that may enrol, which then do not test.
+    """
     sessions = [list(by_session(clips).values()) for clips in speakers]
     crosses = sum(len(theirs) > 1 for theirs in sessions) >= MIN_NAMED
     if not crosses:
@@ -118,9 +125,10 @@ def trials_among(
     for number, clips in enumerate(session for theirs in sessions for session in theirs[:SESSIONS_A_SPEAKER]):
         clips = sorted(clips, key=lambda clip: digest(clip.id))
         part |= {clip.id: number for clip in clips}
+        tests += [clip for clip in clips if not (enrols and enrols(clip))][-TESTS_A_SESSION:]
+        clips = list(filter(enrols, clips))
         models |= {clip.id: [clip] for clip in clips[:2]}
         models |= {f"{clips[0].id}+{len(clips[:size]) - 1}": clips[:size] for size in sizes if clips[:size][1:]}
-        tests += clips[-TESTS_A_SESSION:]
     same_gender &= all(clip.gender for clip in tests)
 
     def allowed(model: Clip, test: Clip) -> bool:

@@ -4,6 +4,7 @@ data/{train,enroll,test}/      Kaldi data directories; train only where there is
 data/conditions/<name>/        enroll (`model utterance...`), test, trials, and subsets/ of the trials
 data/conditions/<name>/{f,m}/  the same for one gender, where no trial crosses genders
 data/dev/                      the development speakers, if any: a data directory, with enroll, test and trials
+data/labels/<label>            `utterance group`, for each label that results are given by
 data/corpus.json               what the later stages need to know
 """
 
@@ -17,6 +18,7 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.corpora.corpus import Clip, Condition, Corpus, by_speaker
 from phasevox.corpora.development import Development
+from phasevox.corpora.labels import MAX_VALUES, groups_by_label
 from phasevox.corpora.leaks import overlapping
 from phasevox.engine.provenance import as_json, read_json
 from phasevox.errors import InputError
@@ -28,7 +30,7 @@ from phasevox.scoring.metrics import has_both_kinds
 from phasevox.scoring.trials import Trials
 
 CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
-DEV = "dev"
+DEV, LABELS = "dev", "labels"
 
 Files = dict[str, str | Trials]  # by name; trials are formatted only as they are written
 
@@ -54,6 +56,9 @@ def render(corpus: Corpus, development: Development | None) -> tuple[Files, Corp
 
     sets = {"enroll": enroll, "test": test} | ({} if train is enroll else {"train": train})
     files: Files = {f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()}
+    labels, too_varied = groups_by_label(test, enroll)
+    files |= {f"{LABELS}/{name}": format_table(groups) for name, groups in labels.items()}
+    notes += [f"No results are given by {name}, which has over {MAX_VALUES} values." for name in too_varied]
     conditions = {}
     for name, condition in corpus.conditions.items():
         lists, conditions[name] = _render_condition(condition, genders, separable, [*enroll, *test])
@@ -77,10 +82,17 @@ def render(corpus: Corpus, development: Development | None) -> tuple[Files, Corp
             for condition in corpus.conditions.values()
         ),
         development=development.info if development else None,
+        labels=list(labels),
+        speaker_labels=[name for name, groups in labels.items() if _is_of_speakers(groups, [*enroll, *test])],
     )
     optional = {LEXICON: corpus.lexicon, UBM_UTTERANCES: "".join(f"{key}\n" for key in sorted(corpus.ubm_utterances))}
     files |= {name: text for name, text in optional.items() if text}
     return files | {CORPUS_INFO: as_json(info)}, info
+
+
+def _is_of_speakers(groups: Mapping[str, str], clips: Sequence[Clip]) -> bool:
+    pairs = {(clip.speaker, groups[clip.id]) for clip in clips if clip.id in groups}
+    return len(pairs) == len(dict(pairs))
 
 
 def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Clip]) -> tuple[Sequence[Clip], list[str]]:
@@ -138,10 +150,16 @@ def _crossing(condition: Condition, labels: Mapping[str, str | None]) -> Array:
     return np.array([test is not None and known.isdisjoint((None, test)) for known, test in pairs], bool)
 
 
+def _closed(clip: Clip) -> tuple[str, float, float]:
+    """Kaldi's validator wants an end that is a time."""
+    recording, start, end = clip.segment or (clip.id, 0.0, -1)
+    return recording, start, (duration(clip.audio) or -1) if end == -1 else end
+
+
 def _data_dir(clips: Sequence[Clip]) -> dict[str, str]:
     lists = {"utt2spk": {clip.id: clip.speaker for clip in clips}, "wav.scp": {clip.id: clip.audio for clip in clips}}
     if any(clip.segment for clip in clips):
-        segments = {clip.id: clip.segment or (clip.id, 0.0, duration(clip.audio) or -1) for clip in clips}
+        segments = {clip.id: _closed(clip) for clip in clips}
         lists["segments"] = {
             key: f"{recording} {start:.6f} {end:.6f}" for key, (recording, start, end) in segments.items()
         }

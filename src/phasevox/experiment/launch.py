@@ -18,7 +18,6 @@ from phasevox.engine.recipes import find_recipe, read_recipe
 from phasevox.errors import InputError, suggestion
 from phasevox.experiment.layout import Layout
 from phasevox.experiment.options import (
-    OPTIONS,
     as_flags,
     check_options,
     is_path,
@@ -29,11 +28,8 @@ from phasevox.experiment.setup import NEEDS_DEVELOPMENT, Setup
 from phasevox.installation import RECIPE_FILE, root
 
 PER_RUN = ("work_dir", "stage", "stop_stage", "force", "forget", "no_remember")
+PLACES = ("manifest", "corpus_dir", "trials", "test_data")
 DEVELOPMENT = ("dev_speakers", "dev_trials", "dev_data")
-# Another value of any of these is another corpus.
-IDENTIFYING = {"recipe": None, "corpus": None} | {
-    name: option.default for name, option in OPTIONS.items() if option.identifies
-}
 
 
 class Launch:
@@ -64,7 +60,9 @@ class Launch:
         args, options = self.args, self.options
         values = {"work": self.layout.work, "setup": shown(self.setup.path), "nj": options.get("nj", cores())}
         values |= {"stage": args.stage, "stop_stage": args.stop_stage, "force": args.force or ""}
-        values |= {name: options.get(name) or "" for name in ("lexicon", "channel", "compress", "skip_unreadable")}
+        values |= {
+            name: options.get(name) or "" for name in ("lexicon", "channel", "compress", "skip_unreadable", "controls")
+        }
         if "cmd" in options:  # otherwise cmd.sh has set it
             values["cmd"] = options["cmd"]
         lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
@@ -80,7 +78,7 @@ class Launch:
             write_atomically(layout.last_root, os.fsencode(root()))
             write_atomically(layout.options, as_json(kept).encode())
 
-        place = options.get("corpus_dir") or options.get("trials") or "which shows only that the pipeline works"
+        place = next(filter(None, map(options.get, PLACES)), "which shows only that the pipeline works")
         systems = self.setup.systems.values()
         configs = [path for system in systems for path in (system.feature_path, system.ubm_path, system.model_path)]
         unseen = sorted(self.remembered.keys() - {"corpus", "corpus_dir", "setup"})
@@ -107,8 +105,8 @@ class Launch:
 
     def _given(self) -> dict[str, Any]:
         args = self.args
-        if args.corpus_dir and not args.corpus and not args.work_dir:
-            raise InputError("--corpus-dir needs --corpus, to say what kind of corpus is there")
+        if (args.corpus_dir or args.manifest) and not args.corpus and not args.work_dir:
+            raise InputError("--corpus-dir and --manifest need --corpus, to say what kind of corpus is there")
         if args.stage > args.stop_stage:
             raise InputError(f"--stage {args.stage} comes after --stop-stage {args.stop_stage}")
         given = {key: value for key, value in vars(args).items() if value is not None and key not in PER_RUN}
@@ -121,8 +119,11 @@ class Launch:
         if not self.layout.options.exists():
             return {}
         stored = _read_options(self.layout)
-        held = IDENTIFYING | {"corpus": self.recipe.default_corpus} | stored
-        changed = [key for key in IDENTIFYING if key in given and _differs(key, held[key], given[key])]
+        corpus = stored.get("corpus", self.recipe.default_corpus)
+        options = READERS[corpus].options if corpus in READERS else ()
+        identifying = {"recipe": None, "corpus": corpus} | {one.name: one.default for one in options if one.identifies}
+        held = identifying | stored
+        changed = [key for key in identifying if key in given and _differs(key, held[key], given[key])]
         if changed and (self.layout.data / CORPUS_INFO).exists():
             key = changed[0]
             what = f"the {held[key]} recipe" if key == "recipe" else f"{flag(key)} {held[key]}"

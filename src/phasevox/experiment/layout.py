@@ -16,7 +16,19 @@ DEV = "dev"
 DEV_SHARED = DEV + AUGMENTED  # the development trials again, in conditions that both their sides share
 RESERVED = {  # which no system or feature may be called
     *(name + suffix for name in ("train", "enroll", DEV) for suffix in ("", AUGMENTED)),
-    *("test", "conditions", "audio", "speech", "scores", "calibration", "report", "model", "sweep"),
+    *(
+        "test",
+        "conditions",
+        "labels",
+        "controls",
+        "audio",
+        "speech",
+        "scores",
+        "calibration",
+        "report",
+        "model",
+        "sweep",
+    ),
 }
 
 
@@ -35,6 +47,7 @@ class Layout:
         self.calibration = work / "exp/calibration"
         self.fused = work / "exp/scores"  # a directory for each condition
         self.model = work / "exp/model/final.phasevox"
+        self.controls = work / "exp/controls"
         self.report = work / "exp/report"
         self.sweeps = work / "exp/sweep"
 
@@ -64,6 +77,9 @@ class Layout:
 
     def subset(self, condition: str, name: str) -> Path:
         return self.lists(condition) / "subsets" / name
+
+    def label(self, name: str) -> Path:
+        return self.data / "labels" / name
 
     def system(self, name: str) -> Path:
         return self.work / "exp" / name

@@ -55,6 +55,11 @@ def recipe_command(directories: Sequence[Path]) -> Command:
 
     add = command.add_argument_group("for any corpus").add_argument
     add("--skip-unreadable", action=argparse.BooleanOptionalAction, help="go on without absent or damaged audio")
+    add(
+        "--controls",
+        action=argparse.BooleanOptionalAction,
+        help="check whether a gain is the voice's or the equipment's",
+    )
     add("--compress", action=argparse.BooleanOptionalAction, help="store features in a quarter of the space, lossily")
     for option in (CHANNEL, *FOR_ANY_CORPUS, *[LEXICON] * any(recipe.trains_on_frames for recipe in recipes)):
         add(flag(option.name), **option.keywords())

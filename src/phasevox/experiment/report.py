@@ -1,37 +1,50 @@
 """make_report: measure a work directory's score files, and write the tables and plots."""
 
 import shutil
+import textwrap
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from phasevox.compute import Array
+from phasevox.corpora.corpus import ONE_SESSION
 from phasevox.engine.command import Run
-from phasevox.engine.provenance import Output, as_json, digest, records_in, require_finished, stamp
+from phasevox.engine.provenance import Output, as_json, digest, read_json, records_in, require_finished, shown, stamp
+from phasevox.experiment.controls import read_controls
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.fusion import fitted_combinations
 from phasevox.experiment.layout import FINAL
 from phasevox.experiment.setup import BASELINE, with_phase
-from phasevox.io.text import write_files
+from phasevox.io.text import Table, write_files
+from phasevox.io.tree import natural
 from phasevox.io.trials import OUR_SCORES, scores_of
-from phasevox.report.results import ConditionResults, Results
-from phasevox.report.text import as_markdown, as_text
+from phasevox.report.exports import as_csv, as_latex, file_names
+from phasevox.report.results import SIMULATED, ConditionResults, LabelResults, Results
+from phasevox.report.tables import tables
+from phasevox.report.text import WIDTH, as_markdown, as_text
 from phasevox.scoring.comparison import Comparison, compare
 from phasevox.scoring.llr_metrics import calibration_failure, evaluate_llrs
-from phasevox.scoring.metrics import SRE08, Metrics, evaluate
+from phasevox.scoring.metrics import SRE08, Metrics, evaluate, has_both_kinds
+from phasevox.scoring.trials import Trials, positions
 from phasevox.system.backend import Combination
 from phasevox.system.breakdown import by_duration, by_speaker
 from phasevox.system.diagnostics import cohort_variants, sweep, without
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FILES = JSON, MARKDOWN, PAGE = "results.json", "results.md", "report.html"
+BYTE_ORDER_MARK = "\ufeff"  # by which Excel knows UTF-8
 MAX_CURVES = 7  # of single systems on a DET plot, beside `mfcc` and `final`
 
 
-def make_report(experiment: Experiment, run: Run) -> str:
-    """Returns the report as text."""
+def make_report(experiment: Experiment, run: Run, *, with_controls: bool = False) -> str:
+    """Returns what the terminal should show."""
     layout, setup = experiment.layout, experiment.setup
     settings = {
         name: {"features": system.feature, "model": system.model} | ({"ubm": system.ubm} if system.ubm else {})
@@ -39,6 +52,9 @@ def make_report(experiment: Experiment, run: Run) -> str:
     }
     notes = [*experiment.corpus.notes, *experiment.notes, *_notes_of_steps(experiment)]
     inputs = {"the corpus": digest(experiment.corpus), "the notes": digest(notes)}
+    inputs["the labels"] = digest(*(stamp(layout.label(name)) for name in experiment.corpus.labels))
+    controls = read_controls(experiment) if with_controls else {}
+    inputs["the controls"] = digest(controls)
     for condition, info in experiment.corpus.conditions.items():
         require_finished(layout.fused / condition)
         files = [layout.fused / condition / name for name in experiment.combinations]
@@ -46,10 +62,10 @@ def make_report(experiment: Experiment, run: Run) -> str:
         inputs |= experiment.stamps(condition) | {f"the {condition} scores": digest(*map(stamp, files))}
     with Output(layout.report, "make_report", run, {"setup": setup.file, **settings}, inputs, FILES) as out:
         if not out.is_current:
-            from phasevox.report.page import as_html
-
             combinations = fitted_combinations(experiment)
             measured = {name: _measure(experiment, name, combinations) for name in experiment.corpus.conditions}
+            for name, found in controls.items():
+                measured[name][0].controls = found
             results = Results(
                 recipe=experiment.recipe.name,
                 opening_tables=list(experiment.recipe.tables),
@@ -63,19 +79,42 @@ def make_report(experiment: Experiment, run: Run) -> str:
                 tables=setup.file.tables,
                 settings=msgspec.to_builtins(settings),
             )
-            figures = {f"Plots: {condition.label}": plots for condition, plots in measured.values()}
-            figures |= _illustrations(experiment)
-            write_files(
-                out.staging, {JSON: as_json(results), MARKDOWN: as_markdown(results), PAGE: as_html(results, figures)}
-            )
+            figures = {condition.label: plots for condition, plots in measured.values()}
+            _write(out.staging, results, figures | _illustrations(experiment))
             _keep_earlier(layout.report, out.staging)
             out.summary = ", ".join(FILES)
-    return as_text(msgspec.json.decode((layout.report / JSON).read_bytes(), type=Results))
+    results = read_json(layout.report / JSON, Results, "run this step with --force")
+    where = (
+        f"{PAGE} and {MARKDOWN} have every table, and {len(results.notes)} notes; figures/ and tables/ are for print."
+    )
+    warnings = [textwrap.fill(f"Note: {note}", WIDTH) for note in results.notes if note.startswith(ONE_SESSION)]
+    return "\n".join([as_text(results), *warnings, f"The rest is in {shown(layout.report)}/:", where])
+
+
+def _write(directory: Path, results: Results, figures: Mapping[str, Mapping[str, "Figure"]]) -> None:
+    """figures : under each heading, by their description."""
+    from phasevox.report.page import as_html
+    from phasevox.report.plots import rendered
+
+    (directory / "figures").mkdir(exist_ok=True)
+    pictures: dict[str, dict[str, bytes]] = {heading: {} for heading in figures}
+    every = [(heading, description) for heading in figures for description in figures[heading]]
+    for name, (heading, description) in zip(file_names(map(" ".join, every)), every):
+        pictures[heading][description] = rendered(figures[heading][description], "png")
+        (directory / f"figures/{name}.png").write_bytes(pictures[heading][description])
+        (directory / f"figures/{name}.pdf").write_bytes(rendered(figures[heading][description], "pdf"))
+    files = {JSON: as_json(results), MARKDOWN: as_markdown(results), PAGE: as_html(results, pictures)}
+    listed = tables(results)
+    for name, table in zip(file_names(table.title for table in listed), listed):
+        table = replace(table, caption=f"{SIMULATED} {table.caption}") if results.corpus.simulated else table
+        files[f"tables/{name}.csv"] = BYTE_ORDER_MARK + as_csv([table.header, *table.rows])
+        files[f"tables/{name}.tex"] = as_latex(table)
+    write_files(directory, files)
 
 
 def _measure(
     experiment: Experiment, condition: str, combinations: Mapping[str, Combination]
-) -> tuple[ConditionResults, dict[str, bytes]]:
+) -> tuple[ConditionResults, dict[str, "Figure"]]:
     layout, final = experiment.layout, combinations[FINAL]
     info = experiment.corpus.conditions[condition]
     trials, backend = experiment.backend(condition)
@@ -89,20 +128,20 @@ def _measure(
         return evaluate(subsets[subset], scores[masks[subset]], SRE08, has_speech[masks[subset]])
 
     def gain(before: str, after: str) -> Comparison:
-        return compare(main, shown[before], shown[after], SRE08, heard, speakers)
+        return compare(main, plotted[before], plotted[after], SRE08, heard, speakers)
 
     outside = [name for system in experiment.setup.outside for name in (system, with_phase(system))]
     parts = [name for name in final.weights if combinations[name].weights != combinations[BASELINE].weights]
-    shown = dict.fromkeys([*(outside or parts[:MAX_CURVES]), BASELINE, FINAL], np.empty(0))
+    plotted = dict.fromkeys([*(outside or parts[:MAX_CURVES]), BASELINE, FINAL], np.empty(0))
     measured, llrs = {}, {}
     for name, combination in combinations.items():  # one at a time, since each may be millions of scores
         scores = scores_of(trials, layout.trials(condition), layout.fused / condition / name, OUR_SCORES)
         measured[name] = {subset: measure(scores, subset) for subset in masks}
         if combination.calibration:
             llrs[name] = evaluate_llrs(scores[masks[headline]], main.is_target)
-        if name in shown:
-            shown[name] = scores[masks[headline]]
-    compared = {name: shown[name] for name in (BASELINE, FINAL)}
+        if name in plotted:
+            plotted[name] = scores[masks[headline]]
+    compared = {name: plotted[name] for name in (BASELINE, FINAL)}
     systems = {name: by_subset[headline] for name, by_subset in measured.items()}
     phase = {name for name, system in experiment.systems.items() if system.feature.uses_phase}
     results = ConditionResults(
@@ -111,7 +150,7 @@ def _measure(
         outside={name: gain(name, with_phase(name)) for name in experiment.setup.outside},
         systems=systems,
         llrs=llrs,
-        calibration_failure=calibration_failure(shown[FINAL][heard], main.is_target[heard]) if llrs else None,
+        calibration_failure=calibration_failure(plotted[FINAL][heard], main.is_target[heard]) if llrs else None,
         without_stream={name: measure(backend.scores(without(final, name))) for name in final.weights},
         by_duration={
             span: {name: evaluate(main.where(mask), compared[name][mask], SRE08, heard[mask]) for name in compared}
@@ -123,6 +162,7 @@ def _measure(
             for subset in masks
             if subset != "all" or info.headline
         },
+        by_label=_by_label(experiment, condition, main, compared, heard),
         trials_without_speech=int(np.count_nonzero(~heard)),
         sweep_tuned_on_test=sweep(backend, final, phase, measure),
         eer_by_cohort={
@@ -132,10 +172,30 @@ def _measure(
         },
     )
     where = f"{results.label} (simulated voices)" if experiment.corpus.simulated else results.label
-    return results, _plots(where, shown, main.is_target, results)
+    return results, _plots(where, plotted, main.is_target, results)
 
 
-def _plots(where: str, scores: dict[str, Array], is_target: Array, results: ConditionResults) -> dict[str, bytes]:
+def _by_label(
+    experiment: Experiment, condition: str, trials: Trials, scores: Mapping[str, Array], has_speech: Array
+) -> dict[str, dict[str, LabelResults]]:
+    """A group's trials are those of its tests; or, for a label of speakers such as age, of its models too."""
+    enrolment = experiment.enrolment(condition)
+    found: dict[str, dict[str, LabelResults]] = {}
+    for label in experiment.corpus.labels:
+        groups = Table(experiment.layout.label(label), "utterance group...")
+        names = sorted(set(groups.values()), key=natural)
+        of_test = positions([groups.get(test, "") for test in trials.tests], names)[trials.test]
+        of_model = positions([groups.get(enrolment[model][0], "") for model in trials.models], names)[trials.model]
+        is_within = (of_model == of_test) | (label not in experiment.corpus.speaker_labels)
+        for number, name in enumerate(names):
+            if has_both_kinds(trials.is_target[mask := (of_test == number) & is_within]):
+                some, sides = trials.where(mask), (scores[BASELINE][mask], scores[FINAL][mask])
+                phase = compare(some, *sides, SRE08, has_speech[mask], experiment.speakers(condition, some))
+                found.setdefault(label, {})[name] = LabelResults(int(some.is_target.sum()), phase)
+    return found
+
+
+def _plots(where: str, scores: dict[str, Array], is_target: Array, results: ConditionResults) -> dict[str, "Figure"]:
     from phasevox.report import plots
 
     compared = {name: scores[name] for name in (BASELINE, FINAL)}
@@ -146,17 +206,15 @@ def _plots(where: str, scores: dict[str, Array], is_target: Array, results: Cond
     }
     if results.llrs:
         figures["Tippett plot"] = plots.tippett_plot(f"Tippett: {where}", compared, is_target)
-    return {name: plots.as_svg(figure) for name, figure in figures.items()}
+    return figures
 
 
-def _illustrations(experiment: Experiment) -> dict[str, dict[str, bytes]]:
+def _illustrations(experiment: Experiment) -> dict[str, dict[str, "Figure"]]:
     from phasevox.report.phase_figures import relative_phase_figure
-    from phasevox.report.plots import as_svg
 
     if "relative_phase" not in experiment.recipe.illustrations:
         return {}
-    description = "Source wave, mel filter bank output and relative phase of a synthesised vowel"
-    return {"What relative phase sees": {description: as_svg(relative_phase_figure())}}
+    return {"What relative phase sees": {"in a synthesised vowel": relative_phase_figure()}}
 
 
 def _notes_of_steps(experiment: Experiment) -> list[str]:

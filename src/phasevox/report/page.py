@@ -12,7 +12,7 @@ from phasevox.report.tables import summary, tables
 
 
 def as_html(results: Results, figures: Mapping[str, Mapping[str, bytes]]) -> str:
-    """figures : for each heading, SVG files by their description."""
+    """figures : for each heading, PNG files by their description."""
     source = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
     return jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).render(
         results=results,

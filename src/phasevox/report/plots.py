@@ -1,6 +1,7 @@
 """The report's plots: DET curves, score distributions, Tippett plots and fusion weights."""
 
 import io
+import warnings
 from collections.abc import Mapping
 from statistics import NormalDist
 
@@ -19,9 +20,13 @@ TICKS = np.array([0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80])
 MAX_POINTS = 2000
 
 
-def as_svg(figure: Figure) -> bytes:
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "phasevox"}):
-        figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+def rendered(figure: Figure, kind: str) -> bytes:
+    """As a PNG or PDF for print: 300 dots an inch, and fonts that publishers accept."""
+    with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # of a user's own names
+        figure.savefig(
+            buffer := io.BytesIO(), format=kind, dpi=300, metadata={"CreationDate": None} if kind == "pdf" else None
+        )
     return buffer.getvalue()
 
 
@@ -38,10 +43,11 @@ def _deviates(rates: Array) -> list[float]:
 
 def det_plot(panels: Mapping[str, tuple[Mapping[str, Array], Array]], legend: str | None = None) -> Figure:
     """A panel for each condition: its systems' scores, and its labels."""
-    figure = Figure((5.5 * len(panels), 5.5), layout="constrained")
+    figure = Figure((5 * len(panels), 5))
+    figure.subplots_adjust(left=0.13 / len(panels), right=1 - 0.03 / len(panels), bottom=0.1, top=0.93)
     for axes, (title, panel) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items()):
         _draw_det(axes, *panel, legend=legend)
-        axes.set_title(title, parse_math=False)
+        axes.set_title(title, fontsize=11, parse_math=False)
     return figure
 
 
@@ -61,7 +67,9 @@ def _draw_det(axes: Axes, systems: Mapping[str, Array], is_target: Array, legend
     axes.plot(limits, limits, color=INK, linewidth=0.5, linestyle=":")
     axes.set(xlim=limits, ylim=limits, xlabel="false-alarm rate (%)", ylabel="miss rate (%)")
     axes.grid(linewidth=0.3)
-    axes.legend(loc="upper right", fontsize=8, title=legend, title_fontsize=8, ncols=1 + len(systems) // 20)
+    names = [name.replace("$", r"\$") for name in systems]  # given outright, or one that starts with _ would be hidden
+    options = {"fontsize": 9, "title_fontsize": 9, "ncols": 1 + len(systems) // 20}
+    axes.legend(axes.lines[: len(names)], names, loc="upper right", title=legend, **options)
 
 
 def distribution_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:
@@ -75,7 +83,7 @@ def distribution_plot(title: str, systems: Mapping[str, Array], is_target: Array
             density = np.histogram(scores[kind], edges)[0] / kind.sum() / (edges[1] - edges[0])
             axes.stairs(density, edges, fill=True, alpha=0.5, color=colour, label=label)
         axes.set_ylabel(f"{name}: density")
-    rows[0].legend(fontsize=8)
+    rows[0].legend(fontsize=9)
     rows[-1].set_xlabel("score")
     return figure
 
@@ -91,7 +99,7 @@ def tippett_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> 
     axes.axvline(0, color=INK, linewidth=0.5)
     axes.set(xlabel="log₁₀ likelihood ratio", ylabel="share of trials", ylim=(0, 1.25), yticks=shares[::100])
     axes.grid(linewidth=0.3)
-    axes.legend(loc="upper center", fontsize=8)
+    axes.legend(loc="upper center", fontsize=9)
     return figure
 
 
@@ -106,7 +114,7 @@ def sweep_plot(title: str, sweep: Sweep) -> Figure:
             axes.plot(STEPS, errors, "o-", color=colour, label=label)
         axes.set(xlabel="α", ylabel="error (%)", ylim=(0, None))
         axes.grid(linewidth=0.3)
-        axes.legend(fontsize=8)
+        axes.legend(fontsize=9)
         return figure
     label, errors = curves.popitem()
     grid = np.reshape(errors, (len(STEPS), len(STEPS)))

@@ -42,6 +42,26 @@ class CorpusInfo(Struct, omit_defaults=True):
     has_transcripts: bool
     models_are_speakers: bool  # False where a speaker has several models, which then cannot be the cohort
     development: DevelopmentInfo | None = None  # with it, scores are calibrated
+    labels: list[str] = []
+    speaker_labels: list[str] = []
+
+
+class Control(Struct):
+    """Some of a condition's trials, with their audio changed. Each comparison is from `mfcc`."""
+
+    final: Comparison
+    phase_alone: Comparison
+
+
+class Controls(Struct):
+    as_recorded: Control
+    all_pass: Control  # a different random filter on each side
+    pauses: Control | None  # None if too few recordings have any
+
+
+class LabelResults(Struct):
+    targets: int
+    phase: Comparison
 
 
 class ConditionResults(Struct):
@@ -58,6 +78,8 @@ class ConditionResults(Struct):
     sweep_tuned_on_test: Sweep
     eer_by_cohort: dict[str, dict[str, float]]  # system → reading of the cohort
     calibration_failure: str | None = None  # how the ratios of `final` mislead, if they do
+    by_label: dict[str, dict[str, LabelResults]] = {}
+    controls: Controls | None = None
 
 
 class Results(Struct):

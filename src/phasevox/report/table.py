@@ -11,7 +11,6 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     caption: str = ""
-    terminal_rows: int | None = None  # if a terminal shows only the first few
 
 
 def percent(fraction: float | None) -> str:

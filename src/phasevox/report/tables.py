@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from phasevox.report import verdict
+from phasevox.report.controls import controls_table, what_controls_say
 from phasevox.report.paper_tables import paper_tables
 from phasevox.report.results import SIMULATED, Results, failed_calibration
 from phasevox.report.table import Table, eer_and_dcf, percent
@@ -10,6 +11,7 @@ from phasevox.scoring.metrics import Metrics
 from phasevox.system.backend import Combination
 
 COMPARED = ("mfcc", "final")
+CHECK = " --controls checks that."
 MAX_SPEAKERS = 200  # results.json has them all
 
 
@@ -18,13 +20,46 @@ def summary(results: Results) -> list[str]:
     ours, outside = [], []
     for name, condition in results.conditions.items():
         caveat = "" if results.corpus.conditions[name].crosses_equipment else verdict.EQUIPMENT
-        ours.append(f"{condition.label}: {verdict.verdict('phase', condition.phase, results.primary, caveat=caveat)}")
+        if condition.controls:
+            has_helped = verdict.has_helped(
+                condition.phase.changes[verdict.judged_by(condition.phase, results.primary)]
+            )
+            said = verdict.verdict("phase", condition.phase, results.primary)
+            said += what_controls_say(condition.controls, results.primary, has_helped=has_helped)
+        else:
+            said = verdict.verdict("phase", condition.phase, results.primary, caveat=caveat and caveat + CHECK)
+        ours.append(f"{condition.label}: {said}")
         if condition.calibration_failure:
             ours.append(failed_calibration(condition.label, condition.calibration_failure))
         for system, comparison in condition.outside.items():
             sentence = verdict.verdict(f"adding phase to {system}", comparison, results.primary, caveat=caveat)
             outside.append(f"{condition.label}: {sentence}")
     return [SIMULATED] * results.corpus.simulated + ours + outside
+
+
+def legend(results: Results) -> str:
+    baseline, final = (results.systems[name].weights for name in COMPARED)
+    phase = [name for name in final if name not in baseline]
+    return f"`mfcc` is every stream without phase: {', '.join(baseline)}. `final` adds {', '.join(phase)}."
+
+
+def main_table(results: Results) -> Table:
+    """A row for each condition."""
+    measures = [
+        m for m in verdict.NAMES if all(m in condition.phase.changes for condition in results.conditions.values())
+    ]
+    rows = []
+    for condition in results.conditions.values():
+        changes = [(measure, condition.phase.changes[measure]) for measure in measures]
+        rows.append(
+            [condition.label, *(f"{verdict.value(m, c.before)} → {verdict.value(m, c.after)}" for m, c in changes)]
+        )
+    return Table(
+        f"{results.title}: mfcc → final",
+        ["condition", *map(verdict.NAMES.__getitem__, measures)],
+        rows,
+        legend(results),
+    )
 
 
 def tables(results: Results) -> list[Table]:
@@ -35,6 +70,8 @@ def tables(results: Results) -> list[Table]:
     durations = {f"{c.label}, {span}": systems for c in conditions.values() for span, systems in c.by_duration.items()}
     every = [
         *_changes(results),
+        controls_table(results),
+        *_labels(results),
         *paper_tables(results),
         _llrs(results),
         _streams(results),
@@ -50,13 +87,36 @@ def tables(results: Results) -> list[Table]:
 def _changes(results: Results) -> Iterator[Table]:
     conditions, caption = (
         results.conditions.values(),
-        "Lower is better. The intervals come from a paired bootstrap over speakers.",
+        f"{legend(results)} Lower is better. The intervals come from a paired bootstrap over speakers.",
     )
     rows = [[f"{c.label}: {row[0]}", *row[1:]] for c in conditions for row in verdict.rows(c.phase)]
     yield Table("What phase changes", ["measure", *COMPARED, *verdict.HEADER[3:]], rows, caption)
     for name in next(iter(conditions)).outside:
         rows = [[f"{c.label}: {row[0]}", *row[1:]] for c in conditions for row in verdict.rows(c.outside[name])]
         yield Table(f"What phase adds to {name}", ["measure", name, f"{name}+phase", *verdict.HEADER[3:]], rows)
+
+
+def _labels(results: Results) -> Iterator[Table]:
+    header = [
+        "targets",
+        "mfcc EER %",
+        "final EER %",
+        "its 95% interval",
+        *verdict.HEADER[3:],
+        "mfcc minDCF",
+        "final minDCF",
+    ]
+    for label in results.corpus.labels:
+        rows = []
+        for condition in results.conditions.values():
+            for group, found in condition.by_label.get(label, {}).items():
+                eer, dcf = found.phase.changes["eer"], found.phase.changes["min_dcf"]
+                levels = percent(eer.before), percent(eer.after), verdict.level_interval("eer", eer)
+                change = verdict.points("eer", eer.after - eer.before), verdict.interval("eer", eer)
+                name = f"{condition.label}: {group}" if len(results.conditions) > 1 else group
+                rows.append([name, str(found.targets), *levels, *change, f"{dcf.before:.3f}", f"{dcf.after:.3f}"])
+        whose = "model and test both have" if label in results.corpus.speaker_labels else "test has"
+        yield Table(f"By {label}", [label, *header], rows, f"The trials whose {whose} that {label}.")
 
 
 def _llrs(results: Results) -> Table:
@@ -113,7 +173,7 @@ def _speakers(results: Results) -> Table:
     ]
     header = [f"{name} {error} %" for name in COMPARED for error in ("miss", "false alarm")]
     caption = "The hardest first, at each system's EER threshold; results.json has every speaker."
-    return Table("By speaker", ["speaker", "targets", *header], rows, caption, terminal_rows=5)
+    return Table("By speaker", ["speaker", "targets", *header], rows, caption)
 
 
 def _trials(results: Results) -> Table:

@@ -5,25 +5,19 @@ import textwrap
 
 from phasevox.report.results import Results
 from phasevox.report.table import Table, aligned, text_lines
-from phasevox.report.tables import summary, tables
+from phasevox.report.tables import main_table, summary, tables
 
 WIDTH = 100
 
 
 def as_text(results: Results) -> str:
-    """The opening sentences come last, where a terminal leaves them in view."""
-    notes = [textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  ") for note in results.notes]
-    blocks = [
-        results.title,
-        *map(text_table, tables(results)),
-        "\n".join(notes),
-        "\n".join(textwrap.fill(line, WIDTH) for line in summary(results)),
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    """One screen: the main table and the verdict."""
+    verdicts = "\n".join(textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in summary(results))
+    return f"{text_table(main_table(results))}\n\n{verdicts}\n"
 
 
 def text_table(table: Table) -> str:
-    rows = [f"  {line.rstrip()}" for line in text_lines([table.header, *table.rows[: table.terminal_rows]])]
+    rows = [f"  {line.rstrip()}" for line in text_lines([table.header, *table.rows])]
     return "\n".join(
         [table.title, *rows, *textwrap.wrap(table.caption, WIDTH, initial_indent="  ", subsequent_indent="  ")]
     )

@@ -3,10 +3,13 @@
 Trials that share a speaker err together, so resampling trials would give intervals that are far too
 narrow. A resample draws speakers with replacement, and weights each trial by how often its speakers
 were drawn; both systems are measured on the same resamples.
+
+Resamples can only repeat the errors that were seen, so with few errors they are too sure. Each therefore also gets an
+imagined error, Poisson-distributed, for and against each system. And as for a mean, they are widened by Student's t.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -27,6 +30,8 @@ class Change:
     before: float
     after: float
     interval: tuple[float, float] | None  # 95%, of after − before; None if there are too few speakers
+    after_interval: tuple[float, float] | None = None  # of `after` itself
+    errors: int = 0  # targets missed at the EER, or tests misidentified, by the worse of the two
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ def compare(
     target, claimed, impostor = model[is_target], model[~is_target], test[~is_target]
     everyone, with_targets = 1 + max(side.max() for side in speakers), len(np.unique(target))
     systems = [_Resampled(trials, scores, speakers, has_speech) for scores in (before, after)]
-    rng, differences = np.random.default_rng(0), dict[Measure, list[float]]()
+    rng, drawn_figures = np.random.default_rng(0), dict[Measure, list[tuple[float, float]]]()
     resamples = np.clip(MAX_TRIALS_RESAMPLED // len(trials), 200, RESAMPLES) if with_targets >= MIN_SPEAKERS else 0
     for _ in range(resamples):
         drawn = np.bincount(rng.integers(everyone, size=everyone), minlength=everyone).astype(float)
@@ -96,13 +101,27 @@ def compare(
         if targets.any() and nontargets.any():
             old, new = (system.measures(drawn, targets, nontargets, cost) for system in systems)
             for measure in old:
-                differences.setdefault(measure, []).append(new[measure] - old[measure])
+                drawn_figures.setdefault(measure, []).append((old[measure], new[measure]))
 
     first, second = (evaluate(trials, scores, cost, has_speech) for scores in (before, after))
     changes: dict[Measure, Change] = {}
     for measure in ("eer", "min_dcf", "identification_error"):
         if getattr(first, measure) is not None:
-            low, high = np.quantile(differences.get(measure, [0]), [0.025, 0.975]).tolist()
-            interval = (low, high) if measure in differences else None
-            changes[measure] = Change(getattr(first, measure), getattr(second, measure), interval)
+            counted = "eer" if measure == "min_dcf" else measure
+            errors = round(max(getattr(first, counted), getattr(second, counted)) * len(target))
+            changes[measure] = Change(getattr(first, measure), getattr(second, measure), None, None, errors)
+        if measure in drawn_figures:
+            old_figures, new_figures = np.transpose(drawn_figures[measure])
+            imagined = (rng.poisson(size=len(new_figures)) - rng.poisson(size=len(new_figures))) / len(target)
+            difference = new_figures - old_figures + imagined * (not np.array_equal(before, after))
+            level = tuple(np.clip(_interval(new_figures + imagined, with_targets), 0, 1).tolist())
+            changes[measure] = replace(
+                changes[measure], interval=_interval(difference, with_targets), after_interval=level
+            )
     return Comparison(with_targets, changes)
+
+
+def _interval(resampled: Array, speakers: int) -> tuple[float, float]:
+    low, middle, high = np.quantile(resampled, [0.025, 0.5, 0.975]).tolist()
+    widening = 1 + 1.25 / (speakers - 2)  # t over z, at 97.5% and `speakers` − 1 degrees of freedom, to within 1%
+    return middle + widening * (low - middle), middle + widening * (high - middle)

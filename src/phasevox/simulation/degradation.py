@@ -18,6 +18,7 @@ TELEPHONE_RATE = 8000
 TELEPHONE_CODECS = ("ULAW", "ALAW", "GSM610")
 FRAME_SECONDS = 0.032  # of the denoiser and the transform codec
 BINS_PER_CODEC_BAND = 16
+ALL_PASS_HZ, ALL_PASS_SECTIONS = (80, 3000), 3
 
 
 class Degradation(Settings, frozen=True):
@@ -57,6 +58,16 @@ class Degradation(Settings, frozen=True):
         elif is_coded:
             heard = transform_coded(heard, rate, snr_db=condition.uniform(8, 20))
         return samples.std() * _unit(heard)
+
+
+def all_passed(samples: Array, rate: int, rng: np.random.Generator) -> Array:
+    """With the phase of other equipment, and the same magnitudes: second-order all-pass sections, and a polarity."""
+    from scipy.signal import sosfilt
+
+    angles = 2 * np.pi * np.exp(np.interp(rng.random(ALL_PASS_SECTIONS), (0, 1), np.log(ALL_PASS_HZ))) / rate
+    damping = np.sin(angles) / (2 * rng.uniform(0.5, 1, ALL_PASS_SECTIONS))  # Q, of no sharp resonance
+    poles = np.column_stack([1 + damping, -2 * np.cos(angles), 1 - damping]) / (1 + damping[:, None])
+    return (rng.choice([-1, 1]) * sosfilt(np.hstack([poles[:, ::-1], poles]), samples)).astype(np.float32)
 
 
 def room_response(rt60: float, rate: int, rng: np.random.Generator) -> Array:

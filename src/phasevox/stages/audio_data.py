@@ -45,6 +45,12 @@ class AudioData(DataDir):
         by_recording = grouped(cuts, lambda cut: cut[1].recording)
         self.sources = [Source(wav[name], wav.place(name), inside) for name, inside in by_recording.items()]
 
+    @property
+    def by_utterance(self) -> dict[str, Source]:
+        return {
+            cut[0]: Source(source.entry, source.place, [cut]) for source in self.sources for cut in source.utterances
+        }
+
     def stamps(self) -> dict[str, str]:
         files = (path for source in self.sources for path in files_read(source.entry))
         lists = {name: stamp(self.path / name) for name in (*self.carried, UNUSABLE)}

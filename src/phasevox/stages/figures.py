@@ -1,15 +1,17 @@
 """The plotting steps."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phasevox.engine.command import say
 from phasevox.engine.feature_config import load_feature
-from phasevox.errors import InputError
+from phasevox.errors import InputError, naming
 from phasevox.installation import local_or_shipped, root
 from phasevox.io.audio import open_file
+from phasevox.io.columns import Columns
+from phasevox.io.trials import read_trials, scores_of
+from phasevox.scoring.metrics import evaluate, require_both_kinds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,6 +48,21 @@ def plot_delta_phase(audio: Path, picture: Path, *, seconds: float | None, chann
     save(figure, picture, force)
 
 
+def plot_det(
+    trials_path: Path, files: Sequence[Path], picture: Path, *, title: str, columns: Columns, force: bool
+) -> None:
+    from phasevox.report.plots import det_plot
+
+    trials, systems = read_trials(trials_path, columns), {}
+    with naming(trials_path):
+        require_both_kinds(trials.is_target)
+    are_distinct = len({path.name for path in files}) == len(files)
+    for path in files:
+        scores = scores_of(trials, trials_path, path, columns)
+        systems[f"{path.name if are_distinct else path} (EER {evaluate(trials, scores).eer:.2%})"] = scores
+    save(det_plot({title: (systems, trials.is_target)}), picture, force)
+
+
 def require_new(picture: Path, force: bool) -> None:
     if picture.exists() and not force:
         raise InputError(f"{picture}: exists; give --force to replace it")
@@ -56,7 +73,7 @@ def save(figure: "Figure", picture: Path, force: bool) -> None:
         raise InputError(f"{picture}: the name must end in {', '.join(FORMATS)}")
     require_new(picture, force)
     picture.parent.mkdir(parents=True, exist_ok=True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # of a file's name, in the title
-        figure.savefig(picture)
+    from phasevox.report.plots import rendered
+
+    picture.write_bytes(rendered(figure, picture.suffix.lower()[1:]))
     say(f"wrote {picture}")

@@ -161,7 +161,7 @@ READER = Reader(
     "Prepare the NTT database from a manifest, in the 2009 paper's protocol.",
     [
         corpus_dir("where its paths start"),
-        Option("manifest", f"a table of {', '.join(COLUMNS)} (default: manifest.csv in --corpus-dir)", absolute),
+        Option("manifest", "a table of the recordings; for ntt, by default manifest.csv in --corpus-dir", absolute),
         Option("enroll_session", "the session that enrols (default: the one of normal speech alone, or the first)"),
         Option("raw_rate", "of headerless audio", positive, 16000),
     ],
