@@ -5,11 +5,16 @@ import msgspec
 
 from phasevox.engine.command import Command
 from phasevox.engine.feature_config import load_feature
+from phasevox.installation import root
 from phasevox.speech import DETECTORS
 from phasevox.stages.features import make_feats
 
 with Command("Compute features and voice activity, into a new data directory with feats.scp and vad.scp.") as command:
-    command.add_config("conf/mfcc.yaml", "a feature config, or Kaldi's mfcc.conf")
+    command.add_path(
+        "--config",
+        "a feature config, or Kaldi's mfcc.conf (default: phasevox's conf/mfcc.yaml); repeat it to read the audio once",
+        action="append",
+    )
     command.add_path("--mfcc-conf", "Kaldi's mfcc.conf, to take the sample rate and frame grid from")
     command.add_path("--vad-conf", "Kaldi's vad.conf, to take the VAD's options from")
     command.add_argument("--vad", choices=DETECTORS, help="a speech detector, in place of the config's")
@@ -21,12 +26,13 @@ with Command("Compute features and voice activity, into a new data directory wit
         "--compress", action="store_true", help="one byte a value, as Kaldi stores features by default"
     )
     command.add_path("data", "a data directory with wav.scp and utt2spk, which is only read")
-    args, run = command.parse_step("out_data")
-    feature = load_feature(args.config, args.mfcc_conf, args.vad_conf)
-    if args.vad:
-        feature = msgspec.structs.replace(feature, vad=args.vad)
+    command.add_path("out_data", "the data directory to write, for each config", nargs="+")
+    args, run = command.parse_step()
+    features = [
+        load_feature(path, args.mfcc_conf, args.vad_conf) for path in args.config or [root() / "conf/mfcc.yaml"]
+    ]
     make_feats(
-        feature,
+        [msgspec.structs.replace(feature, vad=args.vad or feature.vad) for feature in features],
         args.data,
         args.out_data,
         run,

@@ -11,7 +11,8 @@ statistics_systems=''       # those of them whose statistics are needed
 vector_systems=''           # whose scores are dot products: jfa, eigenchannel, ivector
 frame_systems=''            # that score frames under each speaker's model: gmm, map, hmm
 hmm_systems=''              # those of them that first train a speaker-independent model
-detectors='' genders=''     # f and m, or `pooled` where the data cannot support a model for each
+detector=''                 # of speech, unless every feature has the energy rule
+genders=''                  # f and m, or `pooled` where the data cannot support a model for each
 sets=''                     # the data sets that need features
 train='' original_train=''  # background speech, or else the enrolment speech; with its degraded copies, and without
 conditions='' development=''
@@ -101,7 +102,7 @@ describe_experiment() {
 
 # make_features: degraded copies, the speech in each recording, and every feature; then a check for leaks.
 make_features() {
-  local config shared detector system set features speech fingerprints
+  local config shared system set features speech fingerprints configs outputs
   local reading=("${jobs[@]}" ${channel:+--channel "$channel"})
   config=$(path augmentation)
   shared=$(path shared_development)
@@ -114,19 +115,19 @@ make_features() {
   step utils/check_disk.py --setup "$setup" ${compress:+--compress} "$work"
 
   for set in $sets; do
-    for detector in $detectors; do
-      speech=$(path speech "$detector" "$set")
-      [[ -z $speech ]] || step steps/find_speech.py --vad "$detector" "${reading[@]}" "$(path audio "$set")" "$speech"
-    done
+    speech=$(path speech "$set")
+    [[ -z $speech ]] || step steps/find_speech.py --vad "$detector" "${reading[@]}" "$(path audio "$set")" "$speech"
+    configs=() outputs=()
     for system in $feature_systems; do
       features=$(path features "$system" "$set")
-      speech=$(path speech_for "$system" "$set")
-      fingerprints=$(path fingerprints "$system" "$set")
       [[ -n $features ]] || continue # a GMM needs no training speech
-      step steps/make_feats.py --config "$(path feature_config "$system")" ${speech:+--speech "$speech"} \
-        "${reading[@]}" ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
-        "$(path audio "$set")" "$features"
+      configs+=(--config "$(path feature_config "$system")")
+      outputs+=("$features")
     done
+    fingerprints=$(path fingerprints "$set")
+    step steps/make_feats.py "${configs[@]}" ${speech:+--speech "$speech"} "${reading[@]}" \
+      ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
+      "$(path audio "$set")" "${outputs[@]}"
   done
   step steps/check_leaks.py --setup "$setup" "$work"
 }

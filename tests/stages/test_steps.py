@@ -50,6 +50,20 @@ def test_features_are_a_complete_data_directory_with_a_log_for_each_job(data, tm
     assert len(done.stderr.splitlines()) == 1
 
 
+def test_several_features_from_one_reading_are_as_if_made_apart(data, feats, tmp_path):
+    configs = "--config", ROOT / "conf/pulse_phase.yaml", "--config", ROOT / "conf/mfcc.yaml"
+    run("steps/make_feats.py", *configs[:2], data, tmp_path / "alone")
+    run("steps/make_feats.py", *configs, data, tmp_path / "pulse", tmp_path / "mfcc")
+    assert_same(read_scp(tmp_path / "pulse/feats.scp"), read_scp(tmp_path / "alone/feats.scp"))
+    assert_same(read_scp(tmp_path / "mfcc/feats.scp"), read_scp(feats / "feats.scp"))
+    shutil.rmtree(tmp_path / "mfcc")
+    assert (
+        "pulse is up to date"
+        in run("steps/make_feats.py", *configs, data, tmp_path / "pulse", tmp_path / "mfcc").stderr
+    )
+    assert "for each of the 2" in refusal("steps/make_feats.py", *configs, data, tmp_path / "one")
+
+
 def test_a_terminal_gets_a_progress_bar(data, tmp_path):
     ours, theirs = pty.openpty()
     subprocess.run(["stty", "cols", "80", "rows", "24"], stdin=theirs, check=True)

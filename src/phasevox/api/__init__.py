@@ -9,7 +9,15 @@ from phasevox.api.results import Enrolled, Identification, Verification
 from phasevox.api.speakers import Model, Speakers
 from phasevox.dsp.framing import Grid
 from phasevox.errors import InputError
-from phasevox.features import DeltaPhase, GroupDelay, Mfcc, RelativePhase
+from phasevox.features import (
+    DeltaPhase,
+    GroupDelay,
+    HarmonicPhase,
+    InstantaneousFrequency,
+    Mfcc,
+    PulsePhase,
+    RelativePhase,
+)
 from phasevox.features.transforms import Transform
 from phasevox.models.gmm import Gmm
 from phasevox.models.plda import Plda
@@ -27,13 +35,16 @@ __all__ = [
     "Gmm",
     "Grid",
     "GroupDelay",
+    "HarmonicPhase",
     "Identification",
     "InputError",
+    "InstantaneousFrequency",
     "LlrMetrics",
     "Metrics",
     "Mfcc",
     "Model",
     "Plda",
+    "PulsePhase",
     "RelativePhase",
     "Speakers",
     "Speech",

@@ -7,7 +7,7 @@ window's first sample; angles lie in [−π, π]; a bin with no energy has phase
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -59,7 +59,7 @@ class Frames:
     centre: int
     shift: int
     count: int
-    _without_offset: dict[int, tuple[Array, Array]] = field(default_factory=dict)
+    shared: dict[object, Any] = field(default_factory=dict)  # what one feature has worked out, for the others to use
 
     def windows(self, length: int, *, earlier: int = 0, preemphasis: float = 0.0) -> Array:
         """A (earlier + count, length) view of the samples around each centre.
@@ -79,11 +79,11 @@ class Frames:
 
     def without_offset(self, length: int) -> tuple[Array, Array]:
         """The windows less each one's mean, and their log energies. The VAD and the MFCCs share them."""
-        if length not in self._without_offset:
+        if length not in self.shared:
             windows = self.windows(length)
             windows = windows - (np.vecdot(windows, taper("rectangular", length)) / np.float32(length))[:, None]
-            self._without_offset[length] = windows, log_energy(windows)
-        return self._without_offset[length]
+            self.shared[length] = windows, log_energy(windows)
+        return self.shared[length]
 
 
 def frame_blocks(signal: Signal, rate: int, grid: Grid, reach: int) -> Iterator[Frames]:

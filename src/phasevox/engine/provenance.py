@@ -10,7 +10,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
@@ -174,6 +174,15 @@ class Output:
         """Tell the user now, and again in the report."""
         say(message)
         self.record.notes.append(message)
+
+    def work_for(self, others: Sequence["Output"]) -> None:
+        """This one's jobs write the others' files too. So their parts are resumed only if all are as they were left."""
+        outputs = [self, *others]
+        marks = [out.scratch / f"{digest([out.version for out in outputs])}.together" for out in outputs]
+        for out, mark in zip(outputs, marks) if not all(map(Path.exists, marks)) else ():
+            shutil.rmtree(out.scratch)
+            out.staging.mkdir(parents=True)
+            mark.touch()
 
     def end_if_current(self) -> None:
         """Leave the `with` block, if the files are up to date."""

@@ -34,7 +34,7 @@ from phasevox.speech.survey import Survey
 from phasevox.stages.audio_data import AudioData, Source, readable
 from phasevox.store.model_file import read_model
 from phasevox.system.backend import Combination
-from phasevox.system.frontend import extract
+from phasevox.system.frontend import extract_all
 from phasevox.system.hearing import MAX_SECONDS, Heard
 from phasevox.system.speech import Speech
 from phasevox.system.trained import TrainedSystem
@@ -93,8 +93,7 @@ class TryControl(Task[Tried, list[Array]]):
             if kind == "all_pass":
                 samples = all_passed(samples, rate, np.random.default_rng(zlib.crc32(session.encode())))
             speech = {}
-            for feature in self.system.features:
-                static, is_speech = extract(feature, samples, rate, survey if isinstance(feature.vad, str) else None)
+            for feature, (static, is_speech) in extract_all(self.system.features, samples, rate, survey).items():
                 if kind == "pauses" and len(static):
                     centres = feature.grid.centres(
                         len(samples) * feature.sample_rate // rate + rate, feature.sample_rate

@@ -16,6 +16,7 @@ from phasevox.errors import InputError
 from phasevox.experiment.layout import AUGMENTED, DEV, DEV_SHARED, FINAL, Layout
 from phasevox.experiment.outside import OutsideSystem
 from phasevox.experiment.setup import NEEDS_DEVELOPMENT, Setup, System
+from phasevox.groups import grouped
 from phasevox.io.text import Table, read_keys
 from phasevox.io.trials import read_trials
 from phasevox.scoring.calibration import reliability
@@ -98,7 +99,8 @@ class Experiment:
     @cached_property
     def fingerprinted(self) -> dict[str, System]:
         """For each set but our own copies of dev, the first system to read its audio, which fingerprints it too."""
-        systems = reversed(self.systems.values())
+        by_feature = grouped(self.systems.values(), lambda system: system.feature_name).values()
+        systems = reversed(list(itertools.chain(*by_feature)))
         return {name: system for system in systems for name in self.sets(system) if name != DEV_SHARED}
 
     def enrols_as(self, condition: str) -> str:

@@ -132,6 +132,8 @@ def _measure(
 
     outside = [name for system in experiment.setup.outside for name in (system, with_phase(system))]
     parts = [name for name in final.weights if combinations[name].weights != combinations[BASELINE].weights]
+    if len(parts) > MAX_CURVES:
+        parts = [name for name in experiment.setup.file.fusions if name in combinations and name != FINAL]
     plotted = dict.fromkeys([*(outside or parts[:MAX_CURVES]), BASELINE, FINAL], np.empty(0))
     measured, llrs = {}, {}
     for name, combination in combinations.items():  # one at a time, since each may be millions of scores

@@ -178,6 +178,8 @@ class Setup:
         for system in self.systems.values():
             if (other := features.setdefault(system.feature_name, system)).feature != system.feature:
                 raise self._refusal(f"{system.feature_path} and {other.feature_path} differ but share a name")
+        if len(detectors := {system.detector for system in self.systems.values()} - {None}) > 1:
+            raise self._refusal(f"its features must share one speech detector, not {len(detectors)}")
         uses = [(name, list(file.systems)) for fusion in file.fusions.values() for name in fusion.systems]
         uses += [(name, names) for table in file.tables.values() for name in table.values()]
         for name, choices in uses:

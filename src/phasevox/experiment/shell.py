@@ -39,7 +39,7 @@ def _lists(experiment: Experiment) -> dict[str, Iterable[str]]:
         "vector_systems": (system.name for system in systems if system.model.embeds),
         "frame_systems": (system.name for system in systems if not system.model.embeds),
         "hmm_systems": (system.name for system in systems if system.model.needs_background and not system.model.embeds),
-        "detectors": (system.detector for system in systems if system.detector),
+        "detector": [system.detector for system in systems if system.detector][:1],
         "genders": experiment.genders,
         "sets": (name for system in systems for name in experiment.sets(system)),
         "original_train": [experiment.corpus.training_set],
@@ -73,10 +73,9 @@ def _of_system(experiment: Experiment, system: System) -> Iterator[Row]:
     for data_set in sets:
         yield f"audio {data_set}", layout.audio(data_set)
         if system.detector:
-            speech = layout.speech(system.detector, data_set)
-            yield from ((f"{key} {data_set}", speech) for key in (f"speech {system.detector}", f"speech_for {name}"))
-        if (marked := experiment.fingerprinted.get(data_set)) and marked.feature_name == system.feature_name:
-            yield f"fingerprints {name} {data_set}", layout.features(system, data_set)
+            yield f"speech {data_set}", layout.speech(system.detector, data_set)
+        if experiment.fingerprinted.get(data_set) is system:
+            yield f"fingerprints {data_set}", layout.features(system, data_set)
     for condition, sides in experiment.scored.items():
         sets |= dict(zip((f"{condition}/enroll", f"{condition}/test"), sides))
     for gender in dict.fromkeys([POOLED, *experiment.genders]):

@@ -4,10 +4,24 @@ from typing import TypeAlias
 
 from phasevox.features.delta_phase import DeltaPhase
 from phasevox.features.group_delay import GroupDelay
+from phasevox.features.harmonic_phase import HarmonicPhase
+from phasevox.features.instantaneous_frequency import InstantaneousFrequency
 from phasevox.features.mfcc import Mfcc
+from phasevox.features.pulse_phase import PulsePhase
 from phasevox.features.relative_phase import RelativePhase
 
-__all__ = ["AnyFeature", "DeltaPhase", "GroupDelay", "Mfcc", "RelativePhase"]
+__all__ = [
+    "AnyFeature",
+    "DeltaPhase",
+    "GroupDelay",
+    "HarmonicPhase",
+    "InstantaneousFrequency",
+    "Mfcc",
+    "PulsePhase",
+    "RelativePhase",
+]
 
 # The register of feature types: naming a class here makes its tag a valid `type:` in configs.
-AnyFeature: TypeAlias = Mfcc | RelativePhase | DeltaPhase | GroupDelay
+AnyFeature: TypeAlias = (
+    Mfcc | RelativePhase | DeltaPhase | GroupDelay | InstantaneousFrequency | HarmonicPhase | PulsePhase
+)

@@ -59,10 +59,14 @@ class Cepstral(Feature, frozen=True):
         return self.high_freq if self.high_freq > 0 else self.sample_rate / 2 + self.high_freq
 
 
-@functools.cache
 def cosine_transform(feature: Cepstral, lifter: float = 0.0) -> Array:
+    return dct_basis(feature.num_mel_bins, 0 if feature.keep_c0 else 1, feature.num_ceps, lifter)
+
+
+@functools.cache
+def dct_basis(filters: int, first: int, stop: int, lifter: float = 0.0) -> Array:
     """(filters, coefficients): the orthonormal DCT-II, with coefficient i scaled by 1 + L/2·sin(πi/L)."""
-    filters, order = feature.num_mel_bins, np.arange(0 if feature.keep_c0 else 1, feature.num_ceps)
+    order = np.arange(first, stop)
     basis = np.cos(np.pi / filters * np.outer(np.arange(filters) + 0.5, order))
     basis *= np.sqrt(np.where(order == 0, 1, 2) / filters)
     if lifter:

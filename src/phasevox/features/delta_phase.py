@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from phasevox.compute import Array, kernel
+from phasevox.compute import Array
+from phasevox.dsp.angles import advances
 from phasevox.dsp.framing import EPSILON, Frames, Window, fft_size, spectrum
 from phasevox.features.cepstrum import Cepstral, cosine_transform
 
@@ -28,29 +29,10 @@ class DeltaPhase(Cepstral, frozen=True, tag="mfdp"):
         """Eq. (2): |arg(Xₘ(k)·conj(Xₘ₋₁(k))·e^(−jωₖD))| as (frames, bins), D being the grid's shift."""
         size = fft_size(self.length)
         windows = frames.windows(self.length, earlier=1, preemphasis=self.preemphasis)
-        radians = np.empty((frames.count, size // 2 + 1), np.float32)
-        _absolute_advance(spectrum(windows, self.window, size), _steady_advance(size, frames.shift), radians)
-        return radians
+        return np.abs(advances(spectrum(windows, self.window, size), _steady_advance(size, frames.shift)))
 
 
 @functools.cache
 def _steady_advance(size: int, shift: int) -> Array:
     """e^(−jωₖD), which cancels the turn that a tone at bin k's centre makes between frames."""
     return np.exp(-2j * np.pi * np.arange(size // 2 + 1) * shift / size).astype(np.complex64)
-
-
-@kernel
-def _absolute_advance(spectra: Array, steady: Array, radians: Array) -> None:
-    # libm's atan2 does not vectorise, and would cost ten times the FFT.
-    f = np.float32
-    for m in range(radians.shape[0]):
-        for k in range(radians.shape[1]):
-            z = spectra[m + 1, k] * spectra[m, k].conjugate() * steady[k]
-            x, y = abs(z.real), abs(z.imag)
-            t = min(x, y) / max(x, y, f(1e-30))
-            s = t * t
-            # arctan t on [0, 1]: a least-squares odd polynomial, within 1e-6 radians.
-            p = f(0.07981017) + s * (f(-0.03372501) + s * f(0.00684231))
-            angle = t * (f(0.99999663) + s * (f(-0.33318301) + s * (f(0.198132) + s * (f(-0.13247467) + s * p))))
-            angle = f(np.pi / 2) - angle if y > x else angle
-            radians[m, k] = f(np.pi) - angle if z.real < 0 else angle

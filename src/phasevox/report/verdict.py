@@ -39,8 +39,9 @@ def verdict(subject: str, comparison: Comparison, primary: Measure, *, caveat: s
         return f"{capitalised} helped: {evidence}{caveat}" if high < 0 else f"{capitalised} hurt: {evidence}"
     seen, least = abs(change.after - change.before), WORTH_FINDING * max(change.before, change.after)
     needed = _rounded(comparison.speakers * max((POWER * (high - low) / 2 / max(seen, least)) ** 2, 2))
-    size = "this size" if seen >= least else "a tenth"
-    advice = f"About {needed} speakers would settle a change of {size}."
+    advice = f"About {needed} speakers would settle a change of {'this size' if seen >= least else 'a tenth'}."
+    if max(-low, high) < least:
+        advice = "Any change is under a tenth of the error."
     return f"This data cannot tell whether {subject} helped: {evidence} {advice}"
 
 

@@ -31,13 +31,13 @@ class Source(msgspec.Struct, array_like=True):
 
 
 class AudioData(DataDir):
-    """out_dir : the data directory that a step will make from it."""
+    """out_dirs : the data directories that a step will make from it."""
 
-    def __init__(self, path: Path, out_dir: Path | None = None) -> None:
+    def __init__(self, path: Path, *out_dirs: Path) -> None:
         require_finished(path)
         super().__init__(path, "wav.scp")
-        if out_dir and out_dir.resolve() == path.resolve():
-            raise InputError(f"{out_dir}: is the input directory, which is never written to; name a new one")
+        if path.resolve() in map(Path.resolve, out_dirs):
+            raise InputError(f"{path}: is the input directory, which is never written to; name a new one")
         self.carried = {name: table for name, table in self.lists.items() if name not in REMADE}
         wav, segments = self.lists["wav.scp"], self.lists.get("segments")
         cuts = [(u, self.segment(u), segments.place(u) if segments else "") for u in self.utt2spk]

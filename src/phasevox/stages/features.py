@@ -1,31 +1,37 @@
 """make_feats: from a data directory of audio to one with features and speech decisions."""
 
+import contextlib
 import dataclasses
+import itertools
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from phasevox.compute import Array
 from phasevox.dsp.fingerprint import fingerprint
-from phasevox.dsp.signal import Signal, at_rate
+from phasevox.dsp.signal import at_rate
 from phasevox.engine.command import Run, say
 from phasevox.engine.dispatch import map_parts
 from phasevox.engine.provenance import SKIPPED_STAGE, Output
 from phasevox.engine.task import Archives, Task
 from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
+from phasevox.groups import grouped
+from phasevox.io.archive import ArchiveWriter
 from phasevox.io.audio import open_audio
 from phasevox.io.datadir import UNUSABLE, format_lists, read_unusable
+from phasevox.io.recording import Recording
 from phasevox.io.text import format_table, write_files
 from phasevox.speech.energy import Vad
-from phasevox.stages.audio_data import REMADE, AudioData, Source, excerpt
+from phasevox.stages.audio_data import REMADE, AudioData, Source, excerpt, held
 from phasevox.stages.feature_data import FEATURE_CONFIG, format_config
 from phasevox.stages.find_speech import Found, Surveys
-from phasevox.system.frontend import extract, require_rate
+from phasevox.system.frontend import extract_all, require_rate
 
 UNREADABLE = "cannot be read"
 FINGERPRINTS = "fingerprints"
@@ -44,60 +50,97 @@ class Extracted(msgspec.Struct):
     lossy: int = 0
 
 
+@dataclasses.dataclass
+class Writer:
+    """One feature's output from one part."""
+
+    feature: AnyFeature
+    feats: ArchiveWriter
+    vad: ArchiveWriter
+    done: Extracted = dataclasses.field(default_factory=Extracted)
+
+    def write(self, utterance: str, static: Array, is_speech: Array, samples: int, *, compress: bool) -> None:
+        if is_speech.any():
+            self.done.feats[utterance] = self.feats.write(utterance, static, compress=compress)
+            self.done.vad[utterance] = self.vad.write(utterance, is_speech.astype(np.float32))
+            self.done.frames[utterance] = len(static)
+        else:
+            cause = "is shorter than one frame" if samples else "has no samples"
+            self.done.silent[utterance] = "has no frame of speech" if len(static) else cause
+
+    def fail(self, source: Source, error: InputError) -> None:
+        for utterance, _, _ in source.utterances:
+            if utterance not in self.done.feats and utterance not in self.done.silent:
+                self.done.unreadable.setdefault(utterance, f"{source.place}: {source.entry}: {error}")
+
+
 Surveyed = tuple[Source, dict[str, Found]]  # with what find_speech found in its utterances
 
 
-class MakeFeats(Task[Surveyed, Extracted]):
+class Wanted(msgspec.Struct):
     feature: AnyFeature
+    archives: Archives
+
+
+class MakeFeats(Task[Surveyed, list[Extracted]]):
+    """Each recording is read once, for all the features."""
+
+    wanted: list[Wanted]
     channel: int | None
     compress: bool
     fingerprints: bool
-    archives: Archives
 
-    def run(self, part: int, items: list[Surveyed]) -> Extracted:
-        done = Extracted()
-        with self.archives.open("feats", part) as feats, self.archives.open("vad", part) as vad:
+    def run(self, part: int, items: list[Surveyed]) -> list[Extracted]:
+        with contextlib.ExitStack() as stack:
+            writers = []
+            for wanted in self.wanted:
+                feats, vad = (stack.enter_context(wanted.archives.open(kind, part)) for kind in ("feats", "vad"))
+                writers.append(Writer(wanted.feature, feats, vad))
             for source, found in items:
-                pending = [utterance for utterance, _, _ in source.utterances]
                 try:
-                    for utterance, signal, rate in self._signals(source, done):
-                        survey = found[utterance].survey(signal, rate) if utterance in found else None
-                        static, is_speech = extract(self.feature, signal, rate, survey)
-                        if is_speech.any():
-                            done.feats[utterance] = feats.write(utterance, static, compress=self.compress)
-                            done.vad[utterance] = vad.write(utterance, is_speech.astype(np.float32))
-                            done.frames[utterance] = len(static)
-                        else:
-                            cause = "is shorter than one frame" if len(signal) else "has no samples"
-                            done.silent[utterance] = "has no frame of speech" if len(static) else cause
+                    with open_audio(source.entry, self.channel) as recording:
+                        self._extract(recording, source, found, writers)
                 except InputError as error:
-                    failed = (u for u in pending if not (u in done.feats or u in done.silent or u in done.unreadable))
-                    done.unreadable |= dict.fromkeys(failed, f"{source.place}: {source.entry}: {error}")
-        return done
+                    for writer in writers:
+                        writer.fail(source, error)
+        return [writer.done for writer in writers]
 
-    def _signals(self, source: Source, done: Extracted) -> Iterator[tuple[str, Signal, int]]:
-        with open_audio(source.entry, self.channel) as recording:
-            require_rate(recording.rate, self.feature)
-            # Kaldi resamples and then cuts; a detector must see the band that the recording really has.
-            rate = self.feature.sample_rate if isinstance(self.feature.vad, Vad) else recording.rate
-            whole = at_rate(recording, recording.rate, rate)
-            for utterance, segment, place in source.utterances:
-                if (signal := excerpt(whole, rate, segment)) is None:
-                    done.unreadable[utterance] = (
-                        f"{place}: the segment lies outside its recording, which lasts {len(whole) / rate:.2f} s"
-                    )
-                    continue
-                done.resampled += recording.rate != self.feature.sample_rate
-                done.lossy += recording.lossy
-                if self.fingerprints and (original := excerpt(recording, recording.rate, segment)):
-                    done.fingerprints[utterance] = " ".join(map("{:x}".format, fingerprint(original, recording.rate)))
-                yield utterance, signal, rate
+    def _extract(self, recording: Recording, source: Source, found: dict[str, Found], writers: list[Writer]) -> None:
+        whole, able = held(recording) if len(writers) > 1 or self.fingerprints else recording, []
+        for writer in writers:
+            try:
+                require_rate(recording.rate, writer.feature)
+                able.append(writer)
+            except InputError as error:
+                writer.fail(source, error)
+        # Kaldi resamples and then cuts; a detector must see the band that the recording really has.
+        by_rate = grouped(
+            able, lambda one: one.feature.sample_rate if isinstance(one.feature.vad, Vad) else recording.rate
+        )
+        for (rate, alike), (utterance, segment, place) in itertools.product(by_rate.items(), source.utterances):
+            if (signal := excerpt(at_rate(whole, recording.rate, rate), rate, segment)) is None:
+                cause = (
+                    f"{place}: the segment lies outside its recording, which lasts {len(whole) / recording.rate:.2f} s"
+                )
+                for writer in alike:
+                    writer.done.unreadable[utterance] = cause
+                continue
+            survey = found[utterance].survey(signal, rate) if utterance in found else None
+            extracted = extract_all((writer.feature for writer in alike), signal, rate, survey)
+            for writer in alike:
+                writer.done.resampled += recording.rate != writer.feature.sample_rate
+                writer.done.lossy += recording.lossy
+                writer.write(utterance, *extracted[writer.feature], len(signal), compress=self.compress)
+            if self.fingerprints and writers[0] is alike[0] and (original := excerpt(whole, recording.rate, segment)):
+                writers[0].done.fingerprints[utterance] = " ".join(
+                    map("{:x}".format, fingerprint(original, recording.rate))
+                )
 
 
 def make_feats(
-    feature: AnyFeature,
+    features: Sequence[AnyFeature],
     data_dir: Path,
-    out_dir: Path,
+    out_dirs: Sequence[Path],
     run: Run,
     *,
     channel: int | None,
@@ -106,31 +149,61 @@ def make_feats(
     fingerprints: bool = False,
     speech_dir: Path | None = None,
 ) -> None:
-    """speech_dir : of find_speech, to spare running the feature's detector again."""
-    data = AudioData(data_dir, out_dir)
-    surveys = Surveys(speech_dir, feature.vad, data, channel) if speech_dir else None
-    inputs = data.stamps() | ({"the speech found": surveys.stamp} if surveys else {})
-    settings = {"features": feature, "channel": channel, "skip_unreadable": skip_unreadable, "compress": compress}
-    if SKIPPED_STAGE not in os.environ and (out_dir / "feats.scp").exists():
-        lacks_fingerprints = fingerprints and not (out_dir / FINGERPRINTS).exists()
-        if lacks_fingerprints or (skip_unreadable and _is_mended(out_dir, data.sources, feature, channel)):
-            run = dataclasses.replace(run, force=True)
-    with Output(out_dir, "make_feats", run, settings, inputs, claims=("utt2spk", "wav.scp", *REMADE[:2])) as out:
-        out.end_if_current()
-        archives = Archives.of(out, read_unusable(out_dir))  # mended audio changes them, though no input has
+    """fingerprints : go in the first directory. speech_dir : of find_speech, to spare running the detector again."""
+    if len({path.resolve() for path in out_dirs}) != len(features) or len(out_dirs) != len(features):
+        raise InputError(f"give a different directory to write for each of the {len(features)} configs")
+    data = AudioData(data_dir, *out_dirs)
+    vad = next((feature.vad for feature in features if isinstance(feature.vad, str)), features[0].vad)
+    surveys = Surveys(speech_dir, vad, data, channel) if speech_dir else None
+    stamps, stale = data.stamps(), list[tuple[AnyFeature, Output]]()
+    with contextlib.ExitStack() as stack:
+        for feature, out_dir in zip(features, out_dirs):
+            inputs = stamps | ({"the speech found": surveys.stamp} if surveys and feature.vad == vad else {})
+            settings = {
+                "features": feature,
+                "channel": channel,
+                "skip_unreadable": skip_unreadable,
+                "compress": compress,
+            }
+            is_lacking = (
+                SKIPPED_STAGE not in os.environ
+                and (out_dir / "feats.scp").exists()
+                and (
+                    (fingerprints and out_dir == out_dirs[0] and not (out_dir / FINGERPRINTS).exists())
+                    or (skip_unreadable and _is_mended(out_dir, data.sources, feature, channel))
+                )
+            )
+            its_run = dataclasses.replace(run, force=run.force or is_lacking)
+            out = stack.enter_context(
+                Output(out_dir, "make_feats", its_run, settings, inputs, ("utt2spk", "wav.scp", *REMADE[:2]))
+            )
+            stale += [(feature, out)] * (not out.is_current)
+        if not stale:
+            return
+        # Mended audio changes the archives, though no input has.
+        wanted = [Wanted(feature, Archives.of(out, read_unusable(out.directory))) for feature, out in stale]
+        first, *others = (out for _, out in stale)
+        task = MakeFeats(wanted, channel, compress, fingerprints and first.directory == out_dirs[0])
         items = [(source, surveys.of(source) if surveys else {}) for source in data.sources]
-        done = _merged(map_parts(out, MakeFeats(feature, channel, compress, fingerprints, archives), items))
-        unusable = _report_unusable(out, done, data_dir, skip_unreadable)
-        frames = {utterance: str(count) for utterance, count in done.frames.items()}
-        made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
-        files = format_lists({**data.carried, **made}, done.feats)
-        files[UNUSABLE] = format_table({**data.unusable, **unusable})
-        files[FEATURE_CONFIG] = format_config(feature)
-        files["frame_shift"] = f"{feature.shift_seconds:g}\n"
-        write_files(out.staging, files | ({FINGERPRINTS: format_table(done.fingerprints)} if fingerprints else {}))
-        out.summary = f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
-        if done.resampled:
-            out.summary += f", {done.resampled} resampled to {feature.sample_rate} Hz"
+        first.work_for(others)
+        for (feature, out), parts in zip(stale, zip(*map_parts(first, task, items))):
+            _finish(out, feature, data, _merged(parts), skip_unreadable=skip_unreadable)
+            if task.fingerprints and out is first:
+                write_files(out.staging, {FINGERPRINTS: format_table(_merged(parts).fingerprints)})
+
+
+def _finish(out: Output, feature: AnyFeature, data: AudioData, done: Extracted, *, skip_unreadable: bool) -> None:
+    unusable = _report_unusable(out, done, data.path, skip_unreadable)
+    frames = {utterance: str(count) for utterance, count in done.frames.items()}
+    made = {"feats.scp": done.feats, "vad.scp": done.vad, "utt2num_frames": frames}
+    files = format_lists({**data.carried, **made}, done.feats)
+    files[UNUSABLE] = format_table({**data.unusable, **unusable})
+    files[FEATURE_CONFIG] = format_config(feature)
+    files["frame_shift"] = f"{feature.shift_seconds:g}\n"
+    write_files(out.staging, files)
+    out.summary = f"{len(done.feats)} utterances, {sum(done.frames.values())} frames, {len(unusable)} left out"
+    if done.resampled:
+        out.summary += f", {done.resampled} resampled to {feature.sample_rate} Hz"
 
 
 def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channel: int | None) -> bool:
@@ -140,11 +213,13 @@ def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channe
         (source, {}) for source in sources if any(key in skipped for key, _, _ in source.utterances)
     ]
     with tempfile.TemporaryDirectory() as name:
-        again = MakeFeats(feature, channel, False, False, Archives(Path(name), Path(name), "")).run(0, failed)
+        (again,) = MakeFeats([Wanted(feature, Archives(Path(name), Path(name), ""))], channel, False, False).run(
+            0, failed
+        )
     return bool(skipped & {*again.feats, *again.silent})
 
 
-def _merged(parts: list[Extracted]) -> Extracted:
+def _merged(parts: Sequence[Extracted]) -> Extracted:
     def merged(name: str) -> Any:
         values = [getattr(part, name) for part in parts]
         return (

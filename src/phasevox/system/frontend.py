@@ -1,5 +1,8 @@
 """From audio to static features and speech decisions."""
 
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from phasevox.compute import Array
@@ -7,9 +10,12 @@ from phasevox.dsp.framing import frame_blocks
 from phasevox.dsp.signal import Signal, at_rate
 from phasevox.errors import InputError
 from phasevox.features.base import Feature
+from phasevox.groups import grouped
 from phasevox.speech.band import NARROW_RATE, standard_band
 from phasevox.speech.energy import Vad
 from phasevox.speech.survey import Survey
+
+F = TypeVar("F", bound=Feature)
 
 
 def require_rate(rate: int, feature: Feature) -> None:
@@ -33,19 +39,35 @@ def extract(feature: Feature, signal: Signal, rate: int, survey: Survey | None =
 
     survey : of this signal, if the feature's detector has seen it already.
     """
-    require_rate(rate, feature)
-    vad, grid = feature.vad, feature.grid
-    if survey is None and not isinstance(vad, Vad):
-        survey = Survey.of(signal, rate, vad)
-    signal, rate = conditioned(signal, rate, feature.sample_rate, survey), feature.sample_rate
-    static, energies = [], []
-    for frames in frame_blocks(signal, rate, grid, feature.reach):
-        static.append(feature.compute(frames))
+    return extract_all([feature], signal, rate, survey)[feature]
+
+
+def extract_all(
+    features: Iterable[F], signal: Signal, rate: int, survey: Survey | None = None
+) -> dict[F, tuple[Array, Array]]:
+    """The same for several. Those of one rate, grid and VAD share the resampling, and whatever else they can."""
+    extracted = dict.fromkeys(features, (np.empty(0), np.empty(0)))  # so that they keep their order
+    for alike in grouped(extracted, lambda feature: (feature.sample_rate, feature.grid, feature.vad)).values():
+        vad = alike[0].vad
+        require_rate(rate, alike[0])
+        found = None if isinstance(vad, Vad) else survey or Survey.of(signal, rate, vad)
+        static, is_speech = _on_one_grid(alike, conditioned(signal, rate, alike[0].sample_rate, found), found)
+        extracted |= {feature: (frames, is_speech) for feature, frames in zip(alike, static)}
+    return extracted
+
+
+def _on_one_grid(features: Sequence[Feature], signal: Signal, survey: Survey | None) -> tuple[list[Array], Array]:
+    rate, grid, vad = features[0].sample_rate, features[0].grid, features[0].vad
+    blocks, energies = [], []
+    for frames in frame_blocks(signal, rate, grid, max(feature.reach for feature in features)):
+        blocks.append([feature.compute(frames) for feature in features])
         if isinstance(vad, Vad):
             energies.append(frames.without_offset(grid.length(rate))[1])
-    if not static:
-        return np.empty((0, 0), np.float32), np.empty(0, bool)
+        frames.shared.clear()  # which refers back to the block
+    if not blocks:
+        return [np.empty((0, 0), np.float32)] * len(features), np.empty(0, bool)
+    static = list(map(np.concatenate, zip(*blocks)))
     if isinstance(vad, Vad):
-        return np.concatenate(static), vad.decide(np.concatenate(energies))
+        return static, vad.decide(np.concatenate(energies))
     assert survey
-    return np.concatenate(static), survey.at(grid.centres(len(signal), rate), rate)
+    return static, survey.at(grid.centres(len(signal), rate), rate)

@@ -8,11 +8,12 @@ import numpy as np
 from phasevox.dsp.signal import Signal
 from phasevox.errors import InputError
 from phasevox.features import AnyFeature
+from phasevox.groups import grouped
 from phasevox.speech.band import NARROW_RATE
 from phasevox.speech.steps import STEPS_PER_SECOND, runs
 from phasevox.speech.survey import Survey
 from phasevox.system.decisions.familiarity import Traits, profile
-from phasevox.system.frontend import conditioned, extract
+from phasevox.system.frontend import conditioned, extract_all
 from phasevox.system.speech import Speech
 
 MAX_SECONDS = 600  # that are heard of one recording; scores stop improving long before
@@ -52,10 +53,11 @@ class Listener:
         """text : the transcript, with which HMMs enrol better."""
         if not self._spliced.seconds:
             return Heard({}, Traits(0))
-        speech = {}
-        for feature in features:
-            rate = feature.sample_rate
-            speech[feature] = Speech(*extract(feature, self._samples(rate), rate, self._spliced), text)
+        speech: dict[AnyFeature, Speech] = {}
+        for rate, alike in grouped(features, lambda feature: feature.sample_rate).items():
+            extracted = extract_all(alike, self._samples(rate), rate, self._spliced)
+            speech |= {feature: Speech(*found, text) for feature, found in extracted.items()}
+        speech = {feature: speech[feature] for feature in features}
         share = self._spliced.seconds / self.survey.seconds
         return Heard(speech, self.traits(features, _seconds(speech) / share), share)
 

@@ -1,0 +1,2 @@
+base: ../instantaneous_frequency.yaml
+vad: network

@@ -1,0 +1,2 @@
+base: ../harmonic_phase.yaml
+vad: network

@@ -1,0 +1,2 @@
+base: ../pulse_phase.yaml
+vad: network

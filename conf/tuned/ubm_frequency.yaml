@@ -1,0 +1,2 @@
+base: ubm_small.yaml
+transform: {normalise: none}
