@@ -6,13 +6,14 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 case ${1:-} in
   -h | --help)
     cat <<'USAGE'
-usage: ./run.sh [options]              both recipes, on simulated voices
-       ./run.sh ntt|nist08 [options]   one recipe; add --help for its options
+usage: ./run.sh [options]              the first two recipes, on simulated voices
+       ./run.sh RECIPE [options]       one recipe; add --help for its options
 
-  ntt      relative phase and MFCCs, with speaker GMMs and HMMs (2009)
-  nist08   delta-phase and MFCCs, with joint factor analysis (2012)
+  ntt       relative phase and MFCCs, with speaker GMMs and HMMs (2009)
+  nist08    delta-phase and MFCCs, with joint factor analysis (2012)
+  asvspoof  is this speech genuine, or synthetic or replayed?
 
-With both recipes, --work-dir DIR means DIR/ntt and DIR/nist08.
+With no recipe named, --work-dir DIR means DIR/ntt and DIR/nist08.
 Set PHASEVOX_PYTHON to use an existing environment instead of .venv.
 USAGE
     exit

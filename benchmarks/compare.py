@@ -14,6 +14,7 @@ import scipy.fft
 import scipy.linalg
 import soundfile
 
+import phasevox as pv
 from benchmarks.harness import (
     ROOT,
     WORK,
@@ -35,6 +36,7 @@ from phasevox.features import AnyFeature, DeltaPhase, RelativePhase
 from phasevox.io.archive import read_archive, write_archive
 from phasevox.io.datadir import DataDir
 from phasevox.io.dubm import read_dubm
+from phasevox.io.protocols import read_protocol
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.models.gmm_training import Training, reestimate
 from phasevox.models.jfa import Jfa
@@ -47,6 +49,7 @@ from phasevox.stages.ubm import ubm_transform
 from phasevox.system.frontend import extract
 from phasevox.system.model_types.gmm import GmmConfig, GmmRecogniser
 from phasevox.system.model_types.jfa import JfaRecogniser
+from phasevox.system.model_types.two_gmms import TwoGmmsConfig
 
 
 def step(name: str, *arguments: object) -> str:
@@ -225,6 +228,44 @@ def gmms(args: Namespace) -> Iterator[Row]:
     )
 
 
+def spoofing(args: Namespace) -> Iterator[Row]:
+    """Ours is the steps' whole processes, which also train in folds; theirs has its frames ready in memory."""
+    from sklearn.mixture import GaussianMixture
+
+    corpus = ("--corpus", "asvspoof", "--corpus-dir", args.asvspoof, "--partial") if args.asvspoof else ()
+    shell(script("run.sh", "asvspoof", *corpus, "--setup", "baseline", "--work-dir", "spoof", "--stop-stage", 1))
+    sets = "train", "dev" if args.asvspoof else "test"
+    train, test = (f"spoof/data/lfcc20/{name}" for name in sets)
+    config, frames = load_config(ROOT / "conf/spoofing/baseline_gmms.yaml", TwoGmmsConfig), []
+    for name, directory in zip(sets, (train, test)):
+        keys, data = read_protocol(WORK / "spoof/data" / name / "protocol"), FeatureData(WORK / directory)
+        frames.append(
+            [(keys[key].is_genuine, data.utterance(key).read().frames(config.transform)) for key in data.utt2spk]
+        )
+    scores: list[float] = []
+
+    def theirs() -> None:
+        options = {"covariance_type": "diag", "tol": 0, "max_iter": config.iterations, "random_state": 0}
+        genuine, spoofed = (
+            GaussianMixture(config.components, **options).fit(np.vstack([x for kind, x in frames[0] if kind == wanted]))
+            for wanted in (True, False)
+        )
+        scores[:] = [genuine.score(x) - spoofed.score(x) for _, x in frames[1]]
+
+    ours = script(
+        "steps/train_classifier.py", "--force", "--folds", 2, train, "spoof/data/train/protocol", "spoof/gmms"
+    )
+    ours += "; " + script("steps/score_classifier.py", "--force", "spoof/gmms", test, "spoof/scores")
+    with warnings.catch_warnings(action="ignore"):
+        times = race(ours, theirs, args.repeats)
+    our_scores = np.loadtxt(WORK / "spoof/scores/scores", usecols=1)
+    eers = [pv.evaluate(values, [kind for kind, _ in frames[1]]).eer for values in (our_scores, scores)]
+    agree("EERs", abs(eers[0] - eers[1]), 0.05)
+    yield Row(
+        "asvspoof `baseline`, training and scoring", "scikit-learn", *times, "EERs {:.1%} and {:.1%}".format(*eers)
+    )
+
+
 def metrics(args: Namespace) -> Iterator[Row]:
     write_trials("big", 1000, 4000)
     keyed = "sed 's/ /_/' big.{} | sort -k 1b,1".format
@@ -269,14 +310,14 @@ def recipe(args: Namespace) -> Iterator[Row]:
     yield Row("Our i-vectors with Kaldi's features and sizes", "The same", [ours], theirs, f"EERs {' and '.join(eers)}")
 
 
-ROWS = {row.__name__: row for row in (mfcc, phase, statistics, jfa, gmms, metrics, recipe)}
+ROWS = {row.__name__: row for row in (mfcc, phase, statistics, jfa, gmms, spoofing, metrics, recipe)}
 
 with Command(
     "Time phasevox beside its peers, and check that their outputs agree.", prog="benchmarks/run.sh"
 ) as command:
     command.add_argument("rows", nargs="*", metavar="row", help=f"any of {', '.join(ROWS)} (default: all)")
     command.add_argument("--repeats", type=positive, default=3)
-    for corpus in ("librispeech", "an4"):
+    for corpus in ("librispeech", "an4", "asvspoof"):
         command.add_argument(
             f"--{corpus}", type=lambda text: Path(text).absolute(), metavar="DIR", help="(default: simulated voices)"
         )

@@ -2,10 +2,10 @@
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
 from phasevox.engine.command import Command
-from phasevox.experiment.experiment import Experiment
-from phasevox.experiment.fusion import train_calibration
+from phasevox.experiment.tasks import open_experiment
 
 with Command("Fit fusion weights and calibration on the development speakers, into exp/calibration/.") as command:
     command.add_experiment(after_stage=4)
     args, run = command.parse_step(jobs=False)
-    train_calibration(Experiment(args.setup, args.work_dir), run)
+    experiment, steps = open_experiment(args.setup, args.work_dir)
+    steps.train_calibration(experiment, run)

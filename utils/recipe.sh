@@ -5,6 +5,8 @@ work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_u
 prepare=() jobs=()
 
 # `describe_experiment` sets these, each a list of words.
+systems=''                  # all of them
+folds=''                    # in which a spoofing recipe holds out its training speakers
 feature_systems=''          # one system for each feature config
 ubm_systems=''              # one for each UBM, which later systems may share
 statistics_systems=''       # those of them whose statistics are needed

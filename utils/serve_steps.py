@@ -15,7 +15,7 @@ REQUESTS, STATUSES = 7, 8  # descriptors that utils/recipe.sh opens
 with Command("Run the steps that utils/recipe.sh asks for, each without starting Python again.") as command:
     command.parse_args()
 
-for module in ("experiment.export", "experiment.report", "experiment.leaks", "stages.augment", "stages.score"):
+for module in ("experiment.tasks", "stages.augment", "stages.score"):
     importlib.import_module(f"phasevox.{module}")
 code_digest()
 Gmm(np.ones(1), np.zeros((1, 1)), np.ones((1, 1))).log_likelihoods(np.zeros((1, 1)))  # this starts Numba

@@ -1,2 +1,2 @@
-base: ubm_small.yaml
-transform: {deltas: 0, normalise: none}
+base: ubm_frequency.yaml
+transform: {deltas: 0}

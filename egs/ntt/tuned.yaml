@@ -7,21 +7,21 @@ systems:
   lfcc_root: {features: conf/tuned/lfcc_root.yaml, ubm: conf/tuned/ubm_scaled.yaml, model: conf/eigenchannel.yaml}
   lfcc_short: {features: conf/tuned/lfcc_short.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
   low_band: {features: conf/tuned/low_band.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
-  relative_phase: {features: conf/tuned/relative_phase_16k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
-  frequency_wide: {features: conf/tuned/frequency_wide.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/eigenchannel.yaml}
-  frequency_narrow: {features: conf/tuned/frequency_narrow_8k.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/eigenchannel.yaml}
-  pulse_phase: {features: conf/tuned/pulse_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
-  harmonic_phase: {features: conf/tuned/harmonic_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/eigenchannel.yaml}
+  relative_phase: {features: conf/tuned/relative_phase_16k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml}
+  frequency_wide: {features: conf/tuned/frequency_wide.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml}
+  frequency_narrow: {features: conf/tuned/frequency_narrow_8k.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml}
+  pulse_phase: {features: conf/tuned/pulse_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml}
+  harmonic_phase: {features: conf/tuned/harmonic_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml}
 
 # Development speakers, where the background can spare them, adjust these weights and calibrate the sum.
 fusions:
   phase:
     systems: [frequency_wide, frequency_narrow, pulse_phase, harmonic_phase, relative_phase]
-    weights: [1.5, 0.8, 0.5, 0.4, 0.3]
+    weights: [2, 0.6, 0.4, 0.4, 0.3]
   final:
     systems: [mfcc_plain, mfcc_mean, lfcc_short, lfcc_root, low_band, relative_phase,
               frequency_wide, frequency_narrow, pulse_phase, harmonic_phase]
-    weights: [1.8, 0.9, 1, 0.5, 0.4, 0.4, 1.3, 0.8, 0.6, 0.5]
+    weights: [1.8, 0.9, 1, 0.5, 0.4, 0.3, 1.1, 0.6, 0.35, 0.35]
 
 normalisation: {method: adaptive_s, size: 150}
 speakers_to_normalise: 25

@@ -22,11 +22,12 @@ USAGE = """usage: phasevox run RECIPE [options]   run a recipe: {recipes}
 """
 JOBS = {  # a script that is in none is plumbing, which the recipes call
     "Who is speaking": "enroll verify identify adapt list_speakers remove_speaker",
+    "Is it genuine": "detect",
     "Look and compare": "plot plot_det plot_relative_phase plot_delta_phase compute_metrics compare_scores sweep",
     "Prepare data": "prepare_* validate_data fix_data subset_data combine_data augment_data",
     "Make features": "find_speech make_feats",
-    "Train": "train_ubm acc_stats train_jfa train_hmm",
-    "Enrol and score": "enroll_jfa score_jfa train_speakers score_speakers extract_ivectors score_vectors",
+    "Train": "train_ubm acc_stats train_jfa train_hmm train_classifier",
+    "Enrol and score": "enroll_jfa train_speakers extract_ivectors score_*",
     "Fuse and report": "train_calibration fuse_scores fuse_score_files export_model run_controls make_report",
     "Run Kaldi's jobs": "run_local run_slurm",
 }

@@ -225,7 +225,7 @@ def test_trials_of_utterance_against_utterance_across_genders(tiny, tmp_path, na
         (["ntt", "--setup", ROOT / "egs/nist08/paper.yaml"], "for the nist08 recipe"),
         (["ntt", "--stage", "4", "--stop-stage", "2"], "comes after"),
         (["nist08", "--corpus", "ntt"], "invalid choice"),
-        (["nist"], "choose one of: nist08 ntt"),
+        (["nist"], "choose one of: asvspoof nist08 ntt"),
     ],
 )
 def test_wrong_options_are_refused_before_anything_is_written(tmp_path, options, message):

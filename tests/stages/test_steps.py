@@ -36,7 +36,9 @@ SCRIPTS = sorted(
 )
 
 
-@pytest.mark.parametrize("script", [*SCRIPTS, "run.sh", "egs/ntt/run.sh", "egs/nist08/run.sh", "tests/run.sh"])
+@pytest.mark.parametrize(
+    "script", [*SCRIPTS, "run.sh", "egs/ntt/run.sh", "egs/nist08/run.sh", "egs/asvspoof/run.sh", "tests/run.sh"]
+)
 def test_everything_has_help(script, tmp_path):
     assert run(script, "--help", cwd=tmp_path).stdout.startswith("usage:")
     assert not list(tmp_path.iterdir())

@@ -3,6 +3,7 @@
 from phasevox.api.adaptation import adapt
 from phasevox.api.archives import read_ark, read_scp, write_ark
 from phasevox.api.audio import extract, find_speech, load_feature, read_audio, read_utterances
+from phasevox.api.detector import Detection, Detector
 from phasevox.api.evaluation import det_curve, evaluate, evaluate_llrs
 from phasevox.api.models import adapt_gmm, statistics, train_embedder, train_gmm
 from phasevox.api.results import Enrolled, Identification, Verification
@@ -31,6 +32,8 @@ __all__ = [
     "Adaptation",
     "Cost",
     "DeltaPhase",
+    "Detection",
+    "Detector",
     "Enrolled",
     "Gmm",
     "Grid",

@@ -25,6 +25,7 @@ from phasevox.system.speech import Speech
 
 Audio: TypeAlias = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rate
 
+MIN_SECONDS = 1.0  # of speech, for a decision
 FULL_SCALE = 32768
 LOUDEST_FLOAT = 16  # far past clipping, so such samples are on another scale
 
@@ -111,3 +112,10 @@ def _checked_rate(rate: int) -> int:
     if not (isinstance(rate, int | float | np.number) and 1000 <= rate <= 10**6 and rate == int(rate)):
         raise InputError(f"the sample rate must be a whole number of Hz, such as 16000, not {rate!r:.40}")
     return int(rate)
+
+
+def require_speech(subject: str, seconds: float, least: float) -> None:
+    if not seconds:
+        raise InputError(f"{subject} no speech")
+    if seconds < least:
+        raise InputError(f"{subject} only {seconds:.2f} s of speech, and {least:g} s is needed (--min-seconds)")

@@ -43,7 +43,7 @@ def statistics(ubm: Gmm, frames: ArrayLike) -> Array:
 def train_embedder(ubm: Gmm, speakers: Sequence[Sequence[Array]], **settings: object) -> Embedder:
     """From the `statistics` of each speaker's recordings. settings : a `jfa`, `eigenchannel` or `ivector` config's."""
     config = checked_settings(settings, "train_embedder", AnyModel)
-    if not config.embeds:
+    if config.classifies or not config.embeds:
         raise InputError("train_embedder: this type of model gives no vectors")
     return config.train(Background(speakers, Ubm(Transform(), ubm)))
 

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from phasevox.api.arguments import PathLike
-from phasevox.api.audio import Audio, opened
+from phasevox.api.audio import MIN_SECONDS, Audio, opened, require_speech
+from phasevox.api.detector import Detector
 from phasevox.api.results import Enrolled, Identification, Verification
 from phasevox.compute import on_one_thread
 from phasevox.errors import InputError
@@ -29,9 +30,10 @@ from phasevox.system.decisions.voices import examined
 from phasevox.system.hearing import Heard, Listener
 from phasevox.system.trained import Voiceprint
 
-MIN_SECONDS = 1.0
 VOICES_AT_ONCE = 500
 MAX_OTHERS = 50  # people of a set that a decision consults
+FLAGGED = "The detector finds the recording spoofed."
+UNCHECKED = "The detector cannot tell whether the recording is genuine."
 SIMULATED = "This model was trained on simulated voices, so what it says of real ones means nothing."
 
 
@@ -77,9 +79,9 @@ class Model:
     def _hear(self, audio: Audio, reading: Reading, text: str = "") -> Heard:
         with on_one_thread(), opened(audio, reading.channel, reading.start, reading.end) as (signal, rate):
             listener = Listener(signal, rate)
-            _require_speech("it has", listener.survey.seconds, reading.min_seconds)
+            require_speech("it has", listener.survey.seconds, reading.min_seconds)
             heard = listener.hear(self._exported.system.features, text)
-            _require_speech("it has", heard.seconds, reading.min_seconds)
+            require_speech("it has", heard.seconds, reading.min_seconds)
         return heard
 
     def _test(self, audio: Audio, reading: Reading) -> Heard:
@@ -108,7 +110,7 @@ class Model:
             warnings += _if_sampled(
                 str(source) if isinstance(source, str | os.PathLike) else f"Recording {number}", heard
             )
-        _require_speech("the enrolment has", sum(heard.seconds for heard in recordings), reading.min_seconds)
+        require_speech("the enrolment has", sum(heard.seconds for heard in recordings), reading.min_seconds)
         with on_one_thread():
             (voice,) = self._exported.system.enroll([recordings], gender)
         traits = self._examined(recordings, voice.gender)
@@ -214,12 +216,16 @@ class Speakers:
         min_seconds: float = MIN_SECONDS,
         start: float | None = None,
         end: float | None = None,
+        detector: PathLike | Detector | None = None,
     ) -> Verification:
+        """detector : of spoofing. Nothing is then accepted unless it is found genuine."""
         name = tidy_name(name)
         claimed = name, self._set.voice(name, self.model._exported)
         others = (voice for voice in self._set.voices(self.model._exported) if voice[0] != name)
-        test = self.model._test(audio, Reading(channel, min_seconds, start, end))
-        return self.model._decide([claimed, *itertools.islice(others, MAX_OTHERS)], test, cost, claims=1)[0]
+        reading = Reading(channel, min_seconds, start, end)
+        voices = [claimed, *itertools.islice(others, MAX_OTHERS)]
+        results = self.model._decide(voices, self.model._test(audio, reading), cost, claims=1)
+        return _guarded(results, detector, audio, reading)[0]
 
     def identify(
         self,
@@ -230,10 +236,13 @@ class Speakers:
         min_seconds: float = MIN_SECONDS,
         start: float | None = None,
         end: float | None = None,
+        detector: PathLike | Detector | None = None,
     ) -> Identification:
         """The best speaker, unless the evidence for them falls short."""
-        test = self.model._test(audio, Reading(channel, min_seconds, start, end))
+        reading = Reading(channel, min_seconds, start, end)
+        test = self.model._test(audio, reading)
         candidates = self.model._decide(self._set.voices(self.model._exported), test, cost, claims=None)
+        candidates = _guarded(candidates, detector, audio, reading)
         if not candidates:
             raise InputError(f"{self._set.directory}: nobody is enrolled")
         candidates.sort(key=lambda candidate: (-candidate.score, candidate.speaker))
@@ -244,6 +253,32 @@ class Speakers:
     @property
     def _identity(self) -> str:
         return self.model._exported.description.identity
+
+
+def _guarded(
+    results: list[Verification], detector: PathLike | Detector | None, audio: Audio, reading: Reading
+) -> list[Verification]:
+    if detector is None:
+        return results
+    found = (detector if isinstance(detector, Detector) else Detector(detector)).detect(audio, **vars(reading))
+
+    def guarded(result: Verification) -> Verification:
+        result = dataclasses.replace(result, warnings=result.warnings + found.warnings)
+        if found.verdict == "genuine":
+            return result
+        why = FLAGGED if found.verdict == "spoofed" else UNCHECKED
+        return dataclasses.replace(
+            result,
+            accepted=False,
+            verdict="rejected" if found.verdict == "spoofed" or result.verdict == "rejected" else "cannot tell",
+            threshold=None,
+            likelihood_ratio=None,
+            likelihood_ratio_interval=None,
+            doubts=[why, *found.doubts, *result.doubts],
+            advice=found.advice + result.advice,
+        )
+
+    return list(map(guarded, results))
 
 
 def _listed(audio: Any) -> list[Audio]:
@@ -266,10 +301,3 @@ def _if_sampled(subject: str, heard: Heard) -> list[str]:
 
 def _exp(llr: float) -> float:
     return math.exp(min(llr, 700))
-
-
-def _require_speech(subject: str, seconds: float, least: float) -> None:
-    if not seconds:
-        raise InputError(f"{subject} no speech")
-    if seconds < least:
-        raise InputError(f"{subject} only {seconds:.2f} s of speech, and {least:g} s is needed (--min-seconds)")

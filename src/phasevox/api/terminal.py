@@ -7,9 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from phasevox.api.audio import MIN_SECONDS
 from phasevox.api.results import Enrolled, Identification, Verification
-from phasevox.api.speakers import MIN_SECONDS, Model
+from phasevox.api.speakers import Model
 from phasevox.engine.command import Command, finite, say
+from phasevox.errors import InputError
+from phasevox.report.exports import as_csv
 from phasevox.report.table import text_lines
 from phasevox.scoring.metrics import Cost
 from phasevox.stages.adapt import Adaptation
@@ -21,19 +24,21 @@ def speakers_command(description: str, *, listens: bool, decides: bool = False) 
     command = Command(description)
     command.add_json()
     if listens:
-        command.add_channel()
-        command.add_argument("--start", type=finite, help="use the recording from this second on")
-        command.add_argument("--end", type=finite, help="and up to this one")
-        command.add_argument(
-            "--min-seconds",
-            type=finite,
-            default=MIN_SECONDS,
-            help="refuse less speech than this (default: %(default)s)",
-        )
+        add_reading(command)
     if decides:
+        command.add_path("--detector", "an asvspoof recipe's model: accept only what it finds genuine")
         command.add_cost()
     command.add_path("set", "the directory of enrolled speakers")
     return command
+
+
+def add_reading(command: Command) -> None:
+    command.add_channel()
+    command.add_argument("--start", type=finite, help="use the recording from this second on")
+    command.add_argument("--end", type=finite, help="and up to this one")
+    command.add_argument(
+        "--min-seconds", type=finite, default=MIN_SECONDS, help="refuse less speech (default: %(default)s)"
+    )
 
 
 def reading(args: argparse.Namespace) -> dict[str, Any]:
@@ -79,6 +84,31 @@ def decision_text(result: Verification | Identification, model: Model, cost: Cos
     if result.doubts:
         paragraphs.append("\n".join([*result.doubts, *result.advice * (result.verdict != "accepted")]))
     return "\n\n".join(paragraphs)
+
+
+def print_rows(rows: Sequence[tuple[Path, Any]], columns: Sequence[str], args: argparse.Namespace) -> None:
+    """A batch's results, or causes, as a table, JSON or CSV. It fails at the end if a file was unusable."""
+    fields = [
+        {"file": str(file), **({"error": result} if isinstance(result, str) else dataclasses.asdict(result))}
+        for file, result in rows
+    ]
+    if args.json:
+        print(json.dumps(fields))
+    else:
+        _warn(dict.fromkeys(warning for row in fields for warning in row.get("warnings", ())))
+        cells = [[_cell(row.get(name)) for name in ("file", *columns)] for row in fields]
+        notes = [row.get("error") or " ".join(row["doubts"]) for row in fields]
+        if args.csv:
+            print(as_csv([["file", *columns, "note"], *([*row, note] for row, note in zip(cells, notes))]), end="")
+        else:
+            lines = text_lines([["file", *(name.replace("_", " ") for name in columns)], *cells])
+            print("\n".join(f"{line}   {note}".rstrip() for line, note in zip(lines, ["", *notes])))
+    if failed := sum("error" in row for row in fields):
+        raise InputError(f"{failed} of {len(fields)} files could not be used; their rows say why")
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def adaptation_text(result: Adaptation, model: Path, picture: Path, *, as_json: bool) -> str:

@@ -1,5 +1,6 @@
 """Stage 0: read a corpus, check it, set its development speakers aside, and write it."""
 
+import argparse
 import dataclasses
 import zlib
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from phasevox.corpora.corpus import Clip, Corpus, by_speaker
 from phasevox.corpora.development import Development, set_aside
 from phasevox.corpora.leaks import refuse_plain_leaks
 from phasevox.corpora.reader import FOR_ANY_CORPUS, Option, flag
-from phasevox.corpora.readers import READERS
+from phasevox.corpora.register import readers_of
 from phasevox.corpora.rendering import render
 from phasevox.engine.command import Command, Run, positive, say
 from phasevox.engine.provenance import Output, digest
@@ -23,21 +24,30 @@ from phasevox.scoring.trials import Trials
 
 RATES_SAMPLED = 10
 FROM_THE_RECIPE = (
-    Option("recipe", "whose protocol to build", default="ntt"),
     Option("sample_rate", "refuse a corpus that is all below this many Hz", positive),
     Option("dev_share", "the share of the background to calibrate on", float, 0),
 )
 
 
-def prepare(name: str) -> None:
-    """The whole of a local/prepare_<name>.py."""
-    reader = READERS[name]
-    with Command(reader.about) as command:
-        for option in (*reader.options, *FOR_ANY_CORPUS, *FROM_THE_RECIPE):
+def prepare(name: str, default_recipe: str = "ntt") -> None:
+    """The whole of a local/prepare_<name>.py. The recipe decides which reader has that name, and so the options."""
+    with Command("") as command:
+        chooser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        chooser.add_argument("--recipe", default=default_recipe)
+        recipe = find_recipe(chooser.parse_known_args()[0].recipe)[1]
+        if not (reader := readers_of(recipe).get(name)):
+            raise InputError(f"the {recipe.name} recipe cannot use the corpus {name}")
+        command.description = reader.about
+        command.add_argument("--recipe", help=f"whose protocol to build (default: {default_recipe})")
+        for option in (*reader.options, *FOR_ANY_CORPUS * recipe.enrols, *FROM_THE_RECIPE):
             default = [] if option.repeats else option.default
             command.add_argument(flag(option.name), **option.keywords(), default=default, required=option.required)
         args, run = command.parse_step("data", jobs=False)
-        corpus = _without_empty_conditions(reader.read(args, find_recipe(args.recipe)[1]))
+        corpus = reader.read(args, recipe)
+        if not recipe.enrols:
+            corpus.prepare(args.data, run)
+            return
+        corpus = _without_empty_conditions(corpus)
         refuse_plain_leaks(corpus)
         _require_rate([*corpus.enroll, *corpus.test], args.sample_rate or 0)
         corpus, development = set_aside(corpus, args)
@@ -99,7 +109,9 @@ def _require_rate(clips: Sequence[Clip], wanted: int) -> None:
                 return
             rates.append(found[0])
     if rates:
-        fitting = (name for name, (_, recipe) in known_recipes().items() if recipe.sample_rate <= min(rates))
+        fitting = (
+            name for name, (_, recipe) in known_recipes().items() if recipe.enrols and recipe.sample_rate <= min(rates)
+        )
         remedies = [*(f"the {name} recipe" for name in fitting), f"feature configs with `sample_rate: {min(rates)}`"]
         raise InputError(
             f"the audio is at {min(rates)} Hz, and this setup is for {wanted} Hz or more; use {', or '.join(remedies)}"

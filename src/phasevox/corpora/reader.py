@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from phasevox.corpora.corpus import Corpus
 from phasevox.engine.command import columns, positive
 from phasevox.engine.recipes import Recipe
 
@@ -54,8 +53,12 @@ class Option:
 class Reader:
     about: str
     options: Sequence[Option]
-    read: Callable[[argparse.Namespace, Recipe], Corpus]  # the namespace also has `data`, the directory to write
+    read: Callable[[argparse.Namespace, Recipe], Any]  # a Corpus or SpoofCorpus; `args.data` is where it will go
     setup: str = "paper"  # that a recipe uses on it by default
+
+    @property
+    def names(self) -> set[str]:
+        return {option.name for option in self.options}
 
 
 def corpus_dir(help: str) -> Option:

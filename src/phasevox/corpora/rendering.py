@@ -55,7 +55,9 @@ def render(corpus: Corpus, development: Development | None) -> tuple[Files, Corp
         test = [dataclasses.replace(clip, gender=test_genders[clip.speaker]) for clip in test]
 
     sets = {"enroll": enroll, "test": test} | ({} if train is enroll else {"train": train})
-    files: Files = {f"{name}/{file}": text for name, clips in sets.items() for file, text in _data_dir(clips).items()}
+    files: Files = {
+        f"{name}/{file}": text for name, clips in sets.items() for file, text in data_dir_files(clips).items()
+    }
     labels, too_varied = groups_by_label(test, enroll)
     files |= {f"{LABELS}/{name}": format_table(groups) for name, groups in labels.items()}
     notes += [f"No results are given by {name}, which has over {MAX_VALUES} values." for name in too_varied]
@@ -64,7 +66,9 @@ def render(corpus: Corpus, development: Development | None) -> tuple[Files, Corp
         lists, conditions[name] = _render_condition(condition, genders, separable, [*enroll, *test])
         files |= {f"conditions/{name}/{file}": content for file, content in lists.items()}
     if development:
-        lists = _data_dir(development.clips) | _lists(development.condition, dev.model_genders if separable else {})
+        lists = data_dir_files(development.clips) | _lists(
+            development.condition, dev.model_genders if separable else {}
+        )
         files |= {f"{DEV}/{file}": content for file, content in lists.items()}
     trained = Counter(clips[0].gender for clips in by_speaker(train).values())
     speakers = {clip.id: clip.speaker for clip in enroll}
@@ -156,7 +160,7 @@ def _closed(clip: Clip) -> tuple[str, float, float]:
     return recording, start, (duration(clip.audio) or -1) if end == -1 else end
 
 
-def _data_dir(clips: Sequence[Clip]) -> dict[str, str]:
+def data_dir_files(clips: Sequence[Clip]) -> dict[str, str]:
     lists = {"utt2spk": {clip.id: clip.speaker for clip in clips}, "wav.scp": {clip.id: clip.audio for clip in clips}}
     if any(clip.segment for clip in clips):
         segments = {clip.id: _closed(clip) for clip in clips}

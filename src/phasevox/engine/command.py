@@ -6,13 +6,16 @@ import math
 import os
 import signal
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from phasevox.errors import InputError
 from phasevox.installation import root
+
+if TYPE_CHECKING:
+    from phasevox.scoring.metrics import Cost
 
 
 class JobError(Exception):
@@ -65,6 +68,10 @@ def columns(text: str) -> str:
     return text
 
 
+def cost_of(args: argparse.Namespace, default: "Cost") -> "Cost":
+    return replace(default, **{name: value for name in vars(default) if (value := getattr(args, name)) is not None})
+
+
 class Command(argparse.ArgumentParser):
     """A script's options. Inside `with`, an error that the user can mend ends it with a plain message."""
 
@@ -82,8 +89,11 @@ class Command(argparse.ArgumentParser):
     def add_channel(self) -> None:
         self.add_argument("--channel", type=positive, metavar="N", help="which channel of stereo audio to use, from 1")
 
-    def add_json(self) -> None:
-        self.add_argument("--json", action="store_true", help="print JSON, for other programs")
+    def add_json(self, *, or_csv: bool = False) -> None:
+        forms = self.add_mutually_exclusive_group()
+        forms.add_argument("--json", action="store_true", help="print JSON, for other programs")
+        if or_csv:
+            forms.add_argument("--csv", action="store_true", help="print CSV, for a spreadsheet")
 
     def add_columns(self) -> None:
         self.add_argument(
@@ -99,16 +109,12 @@ class Command(argparse.ArgumentParser):
         self.add_columns()
         self.add_path("trials", "lines of `model test target|nontarget`" + "; the labels are not used" * (not labelled))
 
-    def add_cost(self) -> None:
-        """The operating point."""
-        from phasevox.scoring.metrics import SRE08  # not above, since the `phasevox` command starts without NumPy
-
-        meanings = {"p_target": "a target's prior", "c_miss": "the cost of a miss", "c_fa": "that of a false alarm"}
-        for name, text in meanings.items():
-            default = getattr(SRE08, name)
-            self.add_argument(
-                f"--{name.replace('_', '-')}", type=float, default=default, help=f"{text} (default: {default})"
-            )
+    def add_cost(self, defaults: str = "0.01, 10 and 1, as in NIST SRE 2008") -> None:
+        """The operating point, which `cost_of` reads."""
+        group = self.add_argument_group(f"costs (by default {defaults})")
+        group.add_argument("--p-target", type=float, help="a target's prior")
+        group.add_argument("--c-miss", type=float, help="the cost of a miss")
+        group.add_argument("--c-fa", type=float, help="that of a false alarm")
 
     def add_picture(self) -> None:
         self.add_argument("--force", action="store_true", help="replace the picture if it exists")

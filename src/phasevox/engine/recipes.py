@@ -9,7 +9,8 @@ from phasevox.installation import RECIPE_FILE, recipe_directories
 from phasevox.settings import Count, Settings
 
 # How a corpus is made into trials: everyone against everyone in wideband sessions, or calls of the same gender.
-Protocol = Literal["identification", "verification"]
+# Or there are none, and each recording is genuine or spoofed.
+Protocol = Literal["identification", "verification", "spoofing"]
 
 
 class Recipe(Settings, frozen=True):
@@ -24,6 +25,10 @@ class Recipe(Settings, frozen=True):
     enrolled_are_cohort: bool  # of each other's GMMs and HMMs, where the corpus allows
     tables: list[Literal["by_condition", "by_system", "best_weights", "by_weight"]]  # that open its report
     illustrations: list[Literal["relative_phase"]]
+
+    @property
+    def enrols(self) -> bool:
+        return self.protocol != "spoofing"
 
 
 def read_recipe(directory: Path) -> Recipe:

@@ -9,7 +9,7 @@ import numpy as np
 
 from phasevox.engine.command import say
 from phasevox.errors import InputError
-from phasevox.experiment.experiment import Experiment
+from phasevox.experiment.plan import Plan
 from phasevox.io.audio import duration
 from phasevox.io.datadir import DataDir
 from phasevox.system.frontend import extract
@@ -17,7 +17,7 @@ from phasevox.system.frontend import extract
 SAMPLED = 40  # utterances of each set whose length is looked up
 
 
-def check_disk(experiment: Experiment, *, compress: bool) -> None:
+def check_disk(experiment: Plan, *, compress: bool) -> None:
     """Counts only what is not there yet. Models, scores and the report are small beside these."""
     layout = experiment.layout
     size_of = functools.cache(lambda name: _size(DataDir(layout.audio(name), "wav.scp")))

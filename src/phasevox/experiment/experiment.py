@@ -13,10 +13,10 @@ from phasevox.corpora.development import NOT_CALIBRATED, SHARED_SESSIONS
 from phasevox.corpora.rendering import read_corpus_info
 from phasevox.engine.provenance import digest, stamp
 from phasevox.errors import InputError
-from phasevox.experiment.layout import AUGMENTED, DEV, DEV_SHARED, FINAL, Layout
+from phasevox.experiment.layout import AUGMENTED, DEV, DEV_SHARED, FINAL
 from phasevox.experiment.outside import OutsideSystem
-from phasevox.experiment.setup import NEEDS_DEVELOPMENT, Setup, System
-from phasevox.groups import grouped
+from phasevox.experiment.plan import Plan
+from phasevox.experiment.setup import NEEDS_DEVELOPMENT, System
 from phasevox.io.text import Table, read_keys
 from phasevox.io.trials import read_trials
 from phasevox.scoring.calibration import reliability
@@ -31,12 +31,15 @@ NOT_NORMALISED = "Scores are not normalised"
 CAVEATS = (ONE_SESSION, UNKNOWN_SESSIONS, SHARED_SESSIONS, NOT_CALIBRATED, NOT_NORMALISED)
 
 
-class Experiment:
+class Experiment(Plan):
     """A setup on the corpus of a work directory: which systems can be built there, on which data, and their scores."""
 
     def __init__(self, setup_path: Path, work: Path) -> None:
-        self.setup, self.layout = Setup(setup_path), Layout(work)
-        self.recipe = self.setup.recipe
+        super().__init__(setup_path, work)
+        if not self.recipe.enrols:
+            raise InputError(
+                f"{setup_path}: is of the {self.recipe.name} recipe, and this is for those that enrol speakers"
+            )
         self.corpus = read_corpus_info(self.layout.data)
         self.systems = {
             name: system
@@ -50,7 +53,6 @@ class Experiment:
 
     @property
     def genders(self) -> list[str]:
-        """The groups that get their own models."""
         speakers = self.corpus.training_speakers
         enough = min(speakers.values(), default=0) >= self.setup.file.speakers_to_split_genders
         return list(speakers) if self.recipe.splits_genders and enough else [POOLED]
@@ -91,17 +93,9 @@ class Experiment:
         return evaluation | {name: (name, name) for name in self.development}
 
     def sets(self, system: System) -> list[str]:
-        """The data sets whose features a system needs."""
         is_trained = system.model.needs_ubm or system.model.needs_background
         training = [self.training_set] if is_trained or self.cohort_set else []
         return list(dict.fromkeys(itertools.chain(training, *self.scored.values())))
-
-    @cached_property
-    def fingerprinted(self) -> dict[str, System]:
-        """For each set but our own copies of dev, the first system to read its audio, which fingerprints it too."""
-        by_feature = grouped(self.systems.values(), lambda system: system.feature_name).values()
-        systems = reversed(list(itertools.chain(*by_feature)))
-        return {name: system for system in systems for name in self.sets(system) if name != DEV_SHARED}
 
     def enrols_as(self, condition: str) -> str:
         """The first condition if it has the same models, or else this one."""
@@ -143,12 +137,6 @@ class Experiment:
 
     def enrols_its_cohort(self, system: System) -> bool:
         return self.corpus.training_set == "enroll" or not (system.model.embeds or self.cohort_set)
-
-    def uses(self, directory: Path) -> bool:
-        """Whether a feature's or system's subdirectory is not a leftover of pooling or splitting genders before."""
-        if directory.name.endswith(("_f", "_m")):
-            return self.genders != [POOLED]
-        return self.genders == [POOLED] or directory.is_relative_to(self.layout.data)
 
     def subset(self, condition: str, name: str, trials: Trials) -> Array:
         """Which of the condition's trials are in one of its subsets, or in `all`."""

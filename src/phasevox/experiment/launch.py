@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from phasevox.corpora.reader import FOR_ANY_CORPUS, absolute, flag
-from phasevox.corpora.readers import READERS
+from phasevox.corpora.register import readers_of
 from phasevox.corpora.rendering import CORPUS_INFO
 from phasevox.engine.command import cores
 from phasevox.engine.provenance import as_json, shown, take_lock, write_atomically
@@ -18,14 +18,15 @@ from phasevox.engine.recipes import find_recipe, read_recipe
 from phasevox.errors import InputError, suggestion
 from phasevox.experiment.layout import Layout
 from phasevox.experiment.options import (
+    PATHS,
     as_flags,
     check_options,
-    is_path,
     preparation_script,
     recipe_command,
+    shipped_setups,
 )
 from phasevox.experiment.setup import NEEDS_DEVELOPMENT, Setup
-from phasevox.installation import RECIPE_FILE, root
+from phasevox.installation import root
 
 PER_RUN = ("work_dir", "stage", "stop_stage", "force", "forget", "no_remember")
 PLACES = ("manifest", "corpus_dir", "trials", "test_data")
@@ -38,6 +39,7 @@ class Launch:
     def __init__(self, directory: Path, words: Sequence[str]) -> None:
         self.directory = directory
         self.recipe = read_recipe(directory)
+        self.readers = readers_of(self.recipe)
         self.args = recipe_command([directory]).parse_args(words)
         given = self._given()
         here = root() if Path.cwd().is_relative_to(root() / "egs") else Path()  # nothing is written under egs/
@@ -48,9 +50,9 @@ class Launch:
             raise InputError(f"--forget: there is no option {flag(min(unknown))}")
         self.remembered = {key: value for key, value in self._stored(given).items() if key not in {*given, *forgotten}}
         self.options: dict[str, Any] = {"corpus": self.recipe.default_corpus} | self.remembered | given
-        self.reader = READERS[self.options["corpus"]]
+        self.reader = self.readers[self.options["corpus"]]
         self.options.setdefault("setup", self.reader.setup)
-        check_options(self.options, given)
+        check_options(self.readers, self.options, given)
         self.setup = self._setup()
         if self.setup.outside and self.options.keys().isdisjoint(DEVELOPMENT):
             raise InputError(f"{shown(self.setup.path)}: {NEEDS_DEVELOPMENT}")
@@ -110,7 +112,7 @@ class Launch:
         if args.stage > args.stop_stage:
             raise InputError(f"--stage {args.stage} comes after --stop-stage {args.stop_stage}")
         given = {key: value for key, value in vars(args).items() if value is not None and key not in PER_RUN}
-        if args.setup and args.setup not in self._shipped_setups():
+        if args.setup and args.setup not in shipped_setups(self.directory):
             given["setup"] = absolute(args.setup)
         return msgspec.to_builtins(given, enc_hook=os.fspath) | {"recipe": self.recipe.name}
 
@@ -120,7 +122,7 @@ class Launch:
             return {}
         stored = _read_options(self.layout)
         corpus = stored.get("corpus", self.recipe.default_corpus)
-        options = READERS[corpus].options if corpus in READERS else ()
+        options = self.readers[corpus].options if corpus in self.readers else ()
         identifying = {"recipe": None, "corpus": corpus} | {one.name: one.default for one in options if one.identifies}
         held = identifying | stored
         changed = [key for key in identifying if key in given and _differs(key, held[key], given[key])]
@@ -130,11 +132,8 @@ class Launch:
             raise InputError(f"{self.layout.work} holds {what}, not {given[key]}; give another --work-dir")
         return {} if {"recipe", "corpus"} & set(changed) else {"setup": "paper"} | stored  # format 1 may not name it
 
-    def _shipped_setups(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.directory.glob("*.yaml")) if path.name != RECIPE_FILE}
-
     def _setup(self) -> Setup:
-        shipped = self._shipped_setups()
+        shipped = shipped_setups(self.directory)
         path = shipped.get(self.options["setup"]) or Path(self.options["setup"])
         if not path.is_file():
             raise InputError(f"--setup: there is no file {shown(path)}; {suggestion(path.stem, shipped)}")
@@ -160,6 +159,6 @@ def _read_options(layout: Layout) -> dict[str, Any]:
 
 def _differs(option: str, old: str | None, new: str) -> bool:
     """A corpus that is no longer where it was may be given a new place."""
-    if is_path(option):
+    if option in PATHS:
         return old is not None and Path(old).exists() and Path(old).resolve() != Path(new).resolve()
     return old != new

@@ -78,6 +78,9 @@ class Layout:
     def subset(self, condition: str, name: str) -> Path:
         return self.lists(condition) / "subsets" / name
 
+    def protocol(self, data_set: str) -> Path:
+        return self.audio(data_set) / "protocol"
+
     def label(self, name: str) -> Path:
         return self.data / "labels" / name
 
@@ -91,7 +94,8 @@ class Layout:
         return self.system(system.ubm_owner) / f"stats_{data_set}{_for(gender)}"
 
     def trained(self, system: "System", gender: str = POOLED) -> Path:
-        return self.system(system.name) / f"{'jfa' if system.model.embeds else 'independent'}{_for(gender)}"
+        name = "classifier" if system.model.classifies else "jfa" if system.model.embeds else "independent"
+        return self.system(system.name) / f"{name}{_for(gender)}"
 
     def models(self, system: "System", condition: str | None, gender: str = POOLED) -> Path:
         """condition : None for the matrices that all conditions share which enrol as the first does."""

@@ -1,7 +1,7 @@
 """check_leaks: refuse audio that is on both sides of a line that an experiment must keep."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from phasevox.engine.provenance import Output, digest, stamp
 from phasevox.errors import InputError
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.layout import DEV, DEV_SHARED
+from phasevox.experiment.plan import Plan
 from phasevox.io.audio_source import files_read
 from phasevox.io.datadir import DataDir
 from phasevox.io.text import Table
@@ -45,20 +46,28 @@ Twins = tuple[Held, Held]
 
 
 def check_leaks(experiment: Experiment, run: Run) -> None:
-    layout = experiment.layout
-    directories = {name: layout.features(system, name) for name, system in experiment.fingerprinted.items()}
-    conditions = [name for name in experiment.scored if name != DEV_SHARED]
-    lists = [path for name in conditions for path in (layout.enrolment(name), layout.trials(name))]
-    lists += [directory / file for directory in directories.values() for file in (FINGERPRINTS, "utt2spk")]
-    with Output(layout.data, "check_leaks", run, {}, {"the data": digest(*map(stamp, lists))}) as out:
+    layout, conditions = experiment.layout, [name for name in experiment.scored if name != DEV_SHARED]
+
+    def check(twins: Sequence[Twins]) -> None:
+        for name in conditions if twins else ():
+            _check_condition(experiment, name, twins)
+        _check_training(experiment.training_set, twins)
+
+    check_twins(
+        experiment, run, [path for name in conditions for path in (layout.enrolment(name), layout.trials(name))], check
+    )
+
+
+def check_twins(plan: Plan, run: Run, lists: Sequence[Path], check: Callable[[Sequence[Twins]], None]) -> None:
+    """check : is given the utterances that share their audio. lists : the other files that it reads."""
+    directories = {name: plan.layout.features(system, name) for name, system in plan.fingerprinted.items()}
+    lists = [*lists, *(directory / file for directory in directories.values() for file in (FINGERPRINTS, "utt2spk"))]
+    with Output(plan.layout.data, "check_leaks", run, {}, {"the data": digest(*map(stamp, lists))}) as out:
         out.end_if_current()
         if not all((directory / FINGERPRINTS).exists() for directory in directories.values()):
             out.summary = "not checked for leaks, since its features have no fingerprints; stage 1 adds them"
             return
-        twins = list(_twins(directories))
-        for name in conditions if twins else ():
-            _check_condition(experiment, name, twins)
-        _check_training(experiment.training_set, twins)
+        check(list(_twins(directories)))
         out.summary = "no audio is on both sides"
 
 
@@ -91,7 +100,7 @@ def _check_condition(experiment: Experiment, name: str, twins: Sequence[Twins]) 
     for side in {enrol_set, test_set}:
         _check_speakers(side, twins)
     across = {(one.id, other.id): (one, other) for one, other in twins if (one.set, other.set) == (enrol_set, test_set)}
-    _refuse(
+    refuse(
         [across[pair] for pair in condition.tried(across)],
         "a test holds the same audio as the enrolment that it is tried against",
         "keep each recording once, on one side",
@@ -104,7 +113,7 @@ def _check_speakers(name: str, twins: Sequence[Twins]) -> None:
         is_overlap = one.data.segment(one.id).recording == other.data.segment(other.id).recording
         return are_known and one.speaker < other.speaker and not is_overlap  # people do talk at once
 
-    _refuse(
+    refuse(
         [(one, other) for one, other in twins if one.set == other.set == name and are_two_people(one, other)],
         "two speakers have the same audio",
         "if they are one person give them one name, and keep each recording once",
@@ -116,14 +125,14 @@ def _check_training(training: str, twins: Sequence[Twins]) -> None:
     _check_speakers(training, twins)
     lines = {(training, "test"), (training, "enroll"), (training, DEV), (DEV, "enroll"), (DEV, "test")}
     crossing = [(one, other) for one, other in twins if (one.set, other.set) in lines and one.set != other.set]
-    _refuse(
+    refuse(
         [(one, other) for one, other in crossing if other.set == "test" or one.speaker != other.speaker],
         "audio that trains or calibrates the models is evaluated too",
         "keep each recording once, and each person on one side",
     )
 
 
-def _refuse(twins: Sequence[Twins], cause: str, remedy: str) -> None:
+def refuse(twins: Sequence[Twins], cause: str, remedy: str) -> None:
     if twins:
         lines = [f"{one} and {other}" for one, other in twins[:SHOWN]]
         lines += [f"and {len(twins) - SHOWN} more pairs"] * (len(twins) > SHOWN)

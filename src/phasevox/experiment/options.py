@@ -7,18 +7,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from phasevox.corpora.reader import CHANNEL, FOR_ANY_CORPUS, Option, absolute, directory, flag
+from phasevox.corpora.reader import CHANNEL, FOR_ANY_CORPUS, Option, Reader, absolute, directory, flag
 from phasevox.corpora.readers import READERS
+from phasevox.corpora.register import SPOOFING_READERS, readers_of
 from phasevox.engine.command import Command, positive
 from phasevox.engine.recipes import read_recipe
 from phasevox.errors import InputError
-from phasevox.installation import root
+from phasevox.installation import RECIPE_FILE, root
 
 LAST_STAGE = 6
 LEXICON = Option("lexicon", "lines of `word phone...`, for the HMMs' units", absolute)
 ALSO_FOR_FEATURES = ("channel", "skip_unreadable")
-OPTIONS = {option.name: option for reader in READERS.values() for option in reader.options}
-OPTIONS |= {option.name: option for option in (*FOR_ANY_CORPUS, LEXICON)}
+PATHS = {  # the options that name a file or directory
+    option.name
+    for options in (
+        *(reader.options for reader in (*READERS.values(), *SPOOFING_READERS.values())),
+        FOR_ANY_CORPUS,
+        [LEXICON],
+    )
+    for option in options
+    if option.type in (absolute, directory)
+}
 
 
 def preparation_script(recipe_directory: Path, corpus: str) -> Path | None:
@@ -27,15 +36,26 @@ def preparation_script(recipe_directory: Path, corpus: str) -> Path | None:
     return next(filter(Path.is_file, scripts), None)
 
 
+def shipped_setups(recipe_directory: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(recipe_directory.glob("*.yaml")) if path.name != RECIPE_FILE}
+
+
 def recipe_command(directories: Sequence[Path]) -> Command:
     """Of one recipe or, for help alone, of several."""
     recipes = list(map(read_recipe, directories))
     name, default = "|".join(recipe.name for recipe in recipes), recipes[0].default_corpus
-    corpora = [corpus for corpus in READERS if any(preparation_script(top, corpus) for top in directories)]
+    readers = [
+        (corpus, reader)
+        for top, recipe in zip(directories, recipes)
+        for corpus, reader in readers_of(recipe).items()
+        if preparation_script(top, corpus)
+    ]
+    corpora, enrols = list(dict(readers)), any(recipe.enrols for recipe in recipes)
     command = Command(f"Run the {name} recipe. A work directory remembers its options.", prog=f"run.sh {name}")
     command.epilog = "Stages: 0 data, 1 features, 2 and 3 models, 4 scores, 5 fusion, 6 exported model and report."
     stage: dict[str, Any] = {"type": int, "choices": range(LAST_STAGE + 1), "metavar": "N"}
-    tuned = " and ".join(corpus for corpus in corpora if READERS[corpus].setup == "tuned")
+    tuned = ", ".join(dict.fromkeys(corpus for corpus, reader in readers if reader.setup == "tuned"))
+    setups = ", ".join(dict.fromkeys(name for top in directories for name in shipped_setups(top)))
 
     add = command.add_argument
     add("--corpus", choices=corpora, help=f"the kind of data (default: {default})")
@@ -43,7 +63,7 @@ def recipe_command(directories: Sequence[Path]) -> Command:
     add("--stop-stage", **stage, default=LAST_STAGE, help="stop after this stage")
     for option in (
         Option("corpus_dir", "where the corpus is", absolute),
-        Option("setup", f"which systems to build: paper, tuned (the default for {tuned}), or a path"),
+        Option("setup", f"which systems to build: {setups}, or a path (tuned is the default for {tuned})"),
         Option("work_dir", f"for all output (default: work/{name}-<corpus>)", os.path.expanduser),
         Option("force", "redo those stages even if they are up to date", None),
         Option("nj", "number of jobs (default: the cores here)", positive),
@@ -61,13 +81,13 @@ def recipe_command(directories: Sequence[Path]) -> Command:
         help="check whether a gain is the voice's or the equipment's",
     )
     add("--compress", action=argparse.BooleanOptionalAction, help="store features in a quarter of the space, lossily")
-    for option in (CHANNEL, *FOR_ANY_CORPUS, *[LEXICON] * any(recipe.trains_on_frames for recipe in recipes)):
+    for option in (CHANNEL, *FOR_ANY_CORPUS * enrols, *[LEXICON] * any(recipe.trains_on_frames for recipe in recipes)):
         add(flag(option.name), **option.keywords())
 
     add = command.add_argument_group("for one kind of corpus").add_argument
-    for option in OPTIONS.values():
-        takers = [corpus for corpus in _takers(option.name) if corpus in corpora]
-        if takers and option.name not in ("corpus_dir", *ALSO_FOR_FEATURES):
+    for option in {option.name: option for _, reader in readers for option in reader.options}.values():
+        takers = dict.fromkeys(corpus for corpus, reader in readers if option.name in reader.names)
+        if option.name not in ("corpus_dir", *ALSO_FOR_FEATURES):
             # Whether a directory is there is checked later, along with the remembered ones.
             kind = absolute if option.type is directory else option.type
             shown = dataclasses.replace(option, help=f"{', '.join(takers)}: {option.help}", type=kind)
@@ -75,28 +95,18 @@ def recipe_command(directories: Sequence[Path]) -> Command:
     return command
 
 
-def check_options(options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+def check_options(readers: Mapping[str, Reader], options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
     """options : all that apply to this run. given : those that are on its command line."""
-    corpus = options["corpus"]
-    if missing := [
-        flag(option.name) for option in READERS[corpus].options if option.required and option.name not in options
-    ]:
+    corpus, reader = options["corpus"], readers[options["corpus"]]
+    if missing := [flag(option.name) for option in reader.options if option.required and option.name not in options]:
         raise InputError(f"--corpus {corpus} needs {' and '.join(missing)}")
-    for name in given.keys() - ALSO_FOR_FEATURES:
-        if (takers := _takers(name)) and corpus not in takers:
+    for name in given.keys() - ALSO_FOR_FEATURES - reader.names:
+        if takers := [other for other in readers if name in readers[other].names]:
             raise InputError(f"{flag(name)} does not go with --corpus {corpus}; it does with --corpus {takers[0]}")
-    for name in filter(is_path, options):
+    for name in PATHS & options.keys():
         if not Path(options[name]).exists() and "download" not in given:
-            remedy = "; --download would fetch it" if name == "corpus_dir" and corpus in _takers("download") else ""
+            remedy = "; --download would fetch it" if name == "corpus_dir" and "download" in reader.names else ""
             raise InputError(f"{flag(name)} {options[name]}: does not exist{remedy}")
-
-
-def is_path(name: str) -> bool:
-    return name in OPTIONS and OPTIONS[name].type in (absolute, directory)
-
-
-def _takers(name: str) -> list[str]:
-    return [corpus for corpus, reader in READERS.items() if any(option.name == name for option in reader.options)]
 
 
 def as_flags(name: str, value: object) -> list[str]:

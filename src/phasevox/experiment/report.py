@@ -1,11 +1,7 @@
 """make_report: measure a work directory's score files, and write the tables and plots."""
 
-import shutil
 import textwrap
-import time
 from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,19 +10,21 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.corpora.corpus import ONE_SESSION
 from phasevox.engine.command import Run
-from phasevox.engine.provenance import Output, as_json, digest, read_json, records_in, require_finished, shown, stamp
+from phasevox.engine.provenance import Output, digest, read_json, records_in, require_finished, stamp
 from phasevox.experiment.controls import read_controls
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.fusion import fitted_combinations
 from phasevox.experiment.layout import FINAL
+from phasevox.experiment.plan import Plan
+from phasevox.experiment.publishing import FILES, JSON, publish, where_the_rest_is
 from phasevox.experiment.setup import BASELINE, with_phase
-from phasevox.io.text import Table, write_files
+from phasevox.io.text import Table
 from phasevox.io.tree import natural
 from phasevox.io.trials import OUR_SCORES, scores_of
-from phasevox.report.exports import as_csv, as_latex, file_names
-from phasevox.report.results import SIMULATED, ConditionResults, LabelResults, Results
-from phasevox.report.tables import tables
-from phasevox.report.text import WIDTH, as_markdown, as_text
+from phasevox.report.document import Document
+from phasevox.report.results import ConditionResults, LabelResults, Results
+from phasevox.report.tables import main_table, summary, tables
+from phasevox.report.text import WIDTH, as_text
 from phasevox.scoring.comparison import Comparison, compare
 from phasevox.scoring.llr_metrics import calibration_failure, evaluate_llrs
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate, has_both_kinds
@@ -38,19 +36,14 @@ from phasevox.system.diagnostics import cohort_variants, sweep, without
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FILES = JSON, MARKDOWN, PAGE = "results.json", "results.md", "report.html"
-BYTE_ORDER_MARK = "\ufeff"  # by which Excel knows UTF-8
 MAX_CURVES = 7  # of single systems on a DET plot, beside `mfcc` and `final`
 
 
 def make_report(experiment: Experiment, run: Run, *, with_controls: bool = False) -> str:
     """Returns what the terminal should show."""
     layout, setup = experiment.layout, experiment.setup
-    settings = {
-        name: {"features": system.feature, "model": system.model} | ({"ubm": system.ubm} if system.ubm else {})
-        for name, system in experiment.systems.items()
-    }
-    notes = [*experiment.corpus.notes, *experiment.notes, *_notes_of_steps(experiment)]
+    settings = experiment.settings
+    notes = [*experiment.corpus.notes, *experiment.notes, *notes_of_steps(experiment)]
     inputs = {"the corpus": digest(experiment.corpus), "the notes": digest(notes)}
     inputs["the labels"] = digest(*(stamp(layout.label(name)) for name in experiment.corpus.labels))
     controls = read_controls(experiment) if with_controls else {}
@@ -80,36 +73,13 @@ def make_report(experiment: Experiment, run: Run, *, with_controls: bool = False
                 settings=msgspec.to_builtins(settings),
             )
             figures = {condition.label: plots for condition, plots in measured.values()}
-            _write(out.staging, results, figures | _illustrations(experiment))
-            _keep_earlier(layout.report, out.staging)
-            out.summary = ", ".join(FILES)
+            figures |= _illustrations(experiment)
+            contents = summary(results), tables(results), figures, notes, results.setup, results.settings
+            publish(out, results, Document(results.title, *contents))
     results = read_json(layout.report / JSON, Results, "run this step with --force")
-    where = (
-        f"{PAGE} and {MARKDOWN} have every table, and {len(results.notes)} notes; figures/ and tables/ are for print."
-    )
     warnings = [textwrap.fill(f"Note: {note}", WIDTH) for note in results.notes if note.startswith(ONE_SESSION)]
-    return "\n".join([as_text(results), *warnings, f"The rest is in {shown(layout.report)}/:", where])
-
-
-def _write(directory: Path, results: Results, figures: Mapping[str, Mapping[str, "Figure"]]) -> None:
-    """figures : under each heading, by their description."""
-    from phasevox.report.page import as_html
-    from phasevox.report.plots import rendered
-
-    (directory / "figures").mkdir(exist_ok=True)
-    pictures: dict[str, dict[str, bytes]] = {heading: {} for heading in figures}
-    every = [(heading, description) for heading in figures for description in figures[heading]]
-    for name, (heading, description) in zip(file_names(map(" ".join, every)), every):
-        pictures[heading][description] = rendered(figures[heading][description], "png")
-        (directory / f"figures/{name}.png").write_bytes(pictures[heading][description])
-        (directory / f"figures/{name}.pdf").write_bytes(rendered(figures[heading][description], "pdf"))
-    files = {JSON: as_json(results), MARKDOWN: as_markdown(results), PAGE: as_html(results, pictures)}
-    listed = tables(results)
-    for name, table in zip(file_names(table.title for table in listed), listed):
-        table = replace(table, caption=f"{SIMULATED} {table.caption}") if results.corpus.simulated else table
-        files[f"tables/{name}.csv"] = BYTE_ORDER_MARK + as_csv([table.header, *table.rows])
-        files[f"tables/{name}.tex"] = as_latex(table)
-    write_files(directory, files)
+    screen = as_text(main_table(results), summary(results))
+    return "\n".join([screen, *warnings, where_the_rest_is(layout.report, len(results.notes))])
 
 
 def _measure(
@@ -219,7 +189,7 @@ def _illustrations(experiment: Experiment) -> dict[str, dict[str, "Figure"]]:
     return {"What relative phase sees": {"in a synthesised vowel": relative_phase_figure()}}
 
 
-def _notes_of_steps(experiment: Experiment) -> list[str]:
+def notes_of_steps(experiment: Plan) -> list[str]:
     """What the steps had to leave out, cap or repair: each note once, with the systems that it concerns."""
     concerns: dict[str, dict[str, None]] = {}
     for name, system in experiment.systems.items():
@@ -230,13 +200,3 @@ def _notes_of_steps(experiment: Experiment) -> list[str]:
     return [
         f"{'All systems' if len(names) == every else ', '.join(names)}: {note}." for note, names in concerns.items()
     ]
-
-
-def _keep_earlier(directory: Path, staging: Path) -> None:
-    """Keep a report that is about to be replaced by a different one. Its results.json has its settings."""
-    if all((directory / name).exists() for name in FILES) and stamp(directory / JSON) != stamp(staging / JSON):
-        made = time.strftime("%Y%m%d-%H%M%S", time.localtime((directory / JSON).stat().st_mtime))
-        kept = directory / "earlier" / f"{made}-{stamp(directory / JSON)[:4]}"
-        kept.mkdir(parents=True, exist_ok=True)
-        for name in FILES:
-            shutil.copy2(directory / name, kept)

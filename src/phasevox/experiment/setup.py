@@ -63,7 +63,9 @@ class SetupFile(Settings, frozen=True):
     recipe: str
     systems: dict[str, SystemFiles]
     fusions: dict[str, Fusion]
-    normalisation: Normalisation
+    normalisation: Normalisation = Normalisation()
+    needs_phase: bool = True  # in `final`
+    folds: Annotated[int, Meta(ge=2, le=20)] = 4  # of the training speakers, in a spoofing recipe
     primary: Measure = "eer"  # fixed here, so that no one picks the kindest measure afterwards
     speakers_to_split_genders: Count = 200  # training speakers that each gender needs, to have its own models
     speakers_to_normalise: Natural = 0  # with fewer training speakers, a cohort does more harm than good
@@ -129,7 +131,7 @@ class Setup:
 
         fusions, final = self.file.fusions, self.file.fusions[FINAL]
         baseline, headline = combination(final, phase=False), combination(final)
-        if not 0 < len(baseline.weights) < len(headline.weights):
+        if not baseline.weights or (self.file.needs_phase and baseline.weights.keys() == headline.weights.keys()):
             raise self._refusal(
                 f"`{FINAL}` needs a phase system and a magnitude system of non-zero weight "
                 f"among those that this corpus allows ({', '.join(built)})"
@@ -152,7 +154,8 @@ class Setup:
     def _system(self, name: str, files: SystemFiles) -> System:
         features, model = find_config(files.features, self.path), find_config(files.model, self.path)
         config = load_config(model, AnyModel)
-        if config.needs_background and not (config.embeds or self.recipe.trains_on_frames):
+        is_trainable = config.embeds or config.classifies or self.recipe.trains_on_frames or not config.needs_background
+        if config.classifies == self.recipe.enrols or not is_trainable:
             raise self._refusal(f"{self.recipe.name} has no stage that trains the type of {model}")
         ubm_path = find_config(files.ubm, self.path) if config.needs_ubm else None
         ubm = load_config(ubm_path, UbmConfig) if ubm_path else None

@@ -9,18 +9,23 @@ from phasevox.corpora.rendering import LEXICON, UBM_UTTERANCES
 from phasevox.engine.provenance import shown
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.layout import DEV, DEV_SHARED
+from phasevox.experiment.plan import Plan
 from phasevox.experiment.setup import System
 from phasevox.system.trained import POOLED
 
 Row = tuple[str, Path | None]
 
 
-def shell_description(experiment: Experiment) -> str:
-    """For `eval`. utils/recipe.sh says what each name means."""
-    lines = [f"{name}={shlex.quote(' '.join(dict.fromkeys(words)))}" for name, words in _lists(experiment).items()]
-    rows = dict(
-        itertools.chain(_of_corpus(experiment), *(_of_system(experiment, s) for s in experiment.systems.values()))
-    )
+def describe(experiment: Experiment) -> str:
+    rows = [_of_corpus(experiment), *(_of_system(experiment, system) for system in experiment.systems.values())]
+    return as_shell(experiment, _lists(experiment), itertools.chain(*rows))
+
+
+def as_shell(plan: Plan, lists: dict[str, Iterable[str]], paths: Iterable[Row]) -> str:
+    """For `eval`, with what every recipe has. utils/recipe.sh says what each name means."""
+    lists = _common_lists(plan) | lists
+    lines = [f"{name}={shlex.quote(' '.join(dict.fromkeys(words)))}" for name, words in lists.items()]
+    rows = dict(itertools.chain(paths, *(_of_features(plan, system) for system in plan.systems.values())))
     cases = (
         f"{shlex.quote(key.removesuffix(f' {POOLED}'))}) printf %s {shlex.quote(str(path))} ;;"
         for key, path in rows.items()
@@ -29,19 +34,26 @@ def shell_description(experiment: Experiment) -> str:
     return "\n".join([*lines, 'path() { local key="$*"; case ${key% ' + POOLED + "} in", *cases, "esac; }"])
 
 
-def _lists(experiment: Experiment) -> dict[str, Iterable[str]]:
-    systems = list(experiment.systems.values())
+def _common_lists(plan: Plan) -> dict[str, Iterable[str]]:
+    systems = list(plan.systems.values())
     first_readers = {system.feature_name: system.name for system in reversed(systems)}
     return {
+        "systems": plan.systems,
         "feature_systems": (system.name for system in systems if system.name in first_readers.values()),
         "ubm_systems": (system.ubm_owner for system in systems if system.ubm),
         "statistics_systems": (system.ubm_owner for system in systems if system.model.embeds),
+        "detector": [system.detector for system in systems if system.detector][:1],
+        "genders": plan.genders,
+        "sets": (name for system in systems for name in plan.sets(system)),
+    }
+
+
+def _lists(experiment: Experiment) -> dict[str, Iterable[str]]:
+    systems = experiment.systems.values()
+    return {
         "vector_systems": (system.name for system in systems if system.model.embeds),
         "frame_systems": (system.name for system in systems if not system.model.embeds),
         "hmm_systems": (system.name for system in systems if system.model.needs_background and not system.model.embeds),
-        "detector": [system.detector for system in systems if system.detector][:1],
-        "genders": experiment.genders,
-        "sets": (name for system in systems for name in experiment.sets(system)),
         "original_train": [experiment.corpus.training_set],
         "train": [experiment.training_set],
         "conditions": experiment.corpus.conditions,
@@ -64,18 +76,26 @@ def _of_corpus(experiment: Experiment) -> Iterator[Row]:
             yield f"enrolment {condition} {gender}", layout.enrolment(condition, gender)
 
 
-def _of_system(experiment: Experiment, system: System) -> Iterator[Row]:
-    layout, name = experiment.layout, system.name
+def _sets_read(plan: Plan, system: System) -> list[str]:
+    readers = (other for other in plan.systems.values() if other.feature_name == system.feature_name)
+    return [data_set for other in readers for data_set in plan.sets(other)]
+
+
+def _of_features(plan: Plan, system: System) -> Iterator[Row]:
+    layout, name = plan.layout, system.name
     configs = {"feature": system.feature_path, "ubm": system.ubm_path, "model": system.model_path}
     yield from ((f"{kind}_config {name}", path and shown(path)) for kind, path in configs.items())
-    readers = (other for other in experiment.systems.values() if other.feature_name == system.feature_name)
-    sets = {data_set: data_set for other in readers for data_set in experiment.sets(other)}
-    for data_set in sets:
+    for data_set in _sets_read(plan, system):
         yield f"audio {data_set}", layout.audio(data_set)
+        yield f"features {name} {data_set}", layout.features(system, data_set)
         if system.detector:
             yield f"speech {data_set}", layout.speech(system.detector, data_set)
-        if experiment.fingerprinted.get(data_set) is system:
+        if plan.fingerprinted.get(data_set) is system:
             yield f"fingerprints {data_set}", layout.features(system, data_set)
+
+
+def _of_system(experiment: Experiment, system: System) -> Iterator[Row]:
+    sets = {data_set: data_set for data_set in _sets_read(experiment, system)}
     for condition, sides in experiment.scored.items():
         sets |= dict(zip((f"{condition}/enroll", f"{condition}/test"), sides))
     for gender in dict.fromkeys([POOLED, *experiment.genders]):

@@ -12,6 +12,7 @@ from phasevox.engine.task import Task
 from phasevox.experiment.cross_validation import Crossed, Scores, cross_validate
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.layout import DEV, DEV_SHARED
+from phasevox.experiment.plan import Plan
 from phasevox.features import AnyFeature
 from phasevox.groups import in_turn
 from phasevox.report.results import failed_calibration
@@ -35,7 +36,7 @@ def validate(experiment: Experiment, model: ModelDescription, out: Output) -> No
     failures = _failures(experiment, final)
     if corpus.development and not failures:
         strangers = _strangers(experiment, final, _scores(experiment, DEV, final))
-        familiarity = _familiarity(experiment, final, ["train", DEV, "enroll", "test"], out)
+        familiarity = fit_familiarity(experiment, final, ["train", DEV, "enroll", "test"], out)
         model.validation = Validation(corpus.development.speakers, strangers, familiarity)
         return
 
@@ -49,7 +50,7 @@ def validate(experiment: Experiment, model: ModelDescription, out: Output) -> No
         scores, trained_on = crossed.left_out, _trained_on(crossed)
     else:
         scores = Scores.joined([_scores(experiment, condition, final) for condition in corpus.conditions])
-    familiarity = _familiarity(experiment, final, ["enroll", "test"], out)
+    familiarity = fit_familiarity(experiment, final, ["enroll", "test"], out)
     if has_both_kinds(scores.is_target):
         strangers, reliability = _strangers(experiment, final, scores), float(scores.reliabilities.mean())
         model.validation = Validation(len(scores.people), strangers, familiarity, reliability, trained_on=trained_on)
@@ -124,7 +125,7 @@ class Profile(Task[Source, dict[str, Traits]]):
         return listener.traits(self.features, listener.survey.seconds) if listener.survey.seconds else None
 
 
-def _familiarity(experiment: Experiment, final: Combination, sets: list[str], out: Output) -> Familiarity | None:
+def fit_familiarity(experiment: Plan, final: Combination, sets: list[str], out: Output) -> Familiarity | None:
     """From a sample of each set's recordings, the speakers in turn."""
     systems = [experiment.systems[name] for name in final.weights]
     sources, speakers = list[Source](), dict[str, str]()
@@ -136,7 +137,7 @@ def _familiarity(experiment: Experiment, final: Combination, sets: list[str], ou
         for source in data.sources:
             if utterances := [cut for cut in source.utterances if cut[0] in chosen]:
                 sources.append(Source(source.entry, source.place, utterances))
-    (made,) = records_in(experiment.layout.features(systems[0], "test"))
+    (made,) = records_in(experiment.layout.features(systems[0], sets[-1]))
     task = Profile([system.feature for system in systems], made.settings["channel"])
     traits = {key: found for part in map_parts(out, task, sources) for key, found in part.items()}
     if len({speakers[key] for key in traits}) < 2:

@@ -15,6 +15,7 @@ import numpy as np
 
 from phasevox.compute import Array
 from phasevox.errors import InputError
+from phasevox.models.quantisation import HEADER, unpacked
 
 DESCRIPTION, CHECKSUMS = "description.json", "checksums.json"
 MAX_EXPANSION = 20  # we store members as they are, but an archiver may have packed them since
@@ -60,10 +61,14 @@ class Bundle:
             content = self._read(f"{number}.npy")
             np.lib.format.read_magic(header := io.BytesIO(content))
             shape, by_columns, dtype = np.lib.format.read_array_header_1_0(header)
-            if dtype.kind != "f" or math.prod(shape) * dtype.itemsize != len(content) - header.tell():
+            is_packed = dtype == np.uint8 and len(shape) == 2 and shape[0] and shape[1] > HEADER.itemsize
+            if (
+                not (dtype.kind == "f" or is_packed)
+                or math.prod(shape) * dtype.itemsize != len(content) - header.tell()
+            ):
                 raise ValueError(f"array {number} is not as its header says")
             array = np.ndarray(shape, dtype, content, header.tell(), order="F" if by_columns else "C")
-            self._arrays[number] = array.astype(np.promote_types(dtype, np.float32))
+            self._arrays[number] = unpacked(array) if is_packed else array.astype(np.promote_types(dtype, np.float32))
         return self._arrays[number]
 
     def _read(self, name: str) -> bytes:

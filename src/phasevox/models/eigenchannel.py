@@ -13,6 +13,7 @@ import numpy as np
 from phasevox.compute import Array, unit_rows
 from phasevox.models.gmm_training import Training
 from phasevox.models.jfa import Recordings
+from phasevox.models.quantisation import Bits, quantised
 from phasevox.settings import Count, Natural, Positive, Settings
 
 OVERSAMPLING = 20  # directions followed beyond the rank, so that the last of those kept settle too
@@ -23,6 +24,7 @@ class EigenchannelTraining(Settings, frozen=True):
     iterations: Count = 3
     relevance: Positive = 1.5
     seed: Natural = 0
+    bits: Bits = 8  # of each value of a direction
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,13 @@ def train_eigenchannels(
     kept = variances[:rank]
     attenuation = (1 - kept[-1:] / kept).astype(np.float32)
     mean = (total / recordings).astype(np.float32)
-    return dataclasses.replace(plain, mean=mean, directions=_rounded(basis[:rank]), attenuation=attenuation)
+    return dataclasses.replace(
+        plain, mean=mean, directions=quantised(basis[:rank], settings.bits), attenuation=attenuation
+    )
 
 
 def _rounded(unit_vectors: Array) -> Array:
-    """To half precision, which moves a cosine by about 1e-5 and halves an exported model."""
+    """To half precision, which moves a cosine by about 1e-5 and halves an enrolled speaker's file."""
     return unit_vectors.astype(np.float16).astype(np.float32)
 
 

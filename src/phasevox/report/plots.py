@@ -72,14 +72,16 @@ def _draw_det(axes: Axes, systems: Mapping[str, Array], is_target: Array, legend
     axes.legend(axes.lines[: len(names)], names, loc="upper right", title=legend, **options)
 
 
-def distribution_plot(title: str, systems: Mapping[str, Array], is_target: Array) -> Figure:
+def distribution_plot(
+    title: str, systems: Mapping[str, Array], is_target: Array, classes: tuple[str, str] = ("non-target", "target")
+) -> Figure:
     figure = _figure(5, 5, title, left=0.13, right=0.97, bottom=0.1, top=0.93, hspace=0.08)
     low, high = np.quantile(np.concatenate([scores[is_target] for scores in systems.values()]), [0, 0.998])
     low = min(low, *(np.quantile(scores[~is_target], 0.01) for scores in systems.values()))
     edges = np.linspace(low, max(high, low + 1e-6), 61)
     rows = figure.subplots(len(systems), sharex=True, squeeze=False)[:, 0]
     for axes, (name, scores) in zip(rows, systems.items()):
-        for label, kind, colour in (("non-target", ~is_target, BLUE), ("target", is_target, ORANGE)):
+        for label, kind, colour in zip(classes, (~is_target, is_target), (BLUE, ORANGE)):
             density = np.histogram(scores[kind], edges)[0] / kind.sum() / (edges[1] - edges[0])
             axes.stairs(density, edges, fill=True, alpha=0.5, color=colour, label=label)
         axes.set_ylabel(f"{name}: density")

@@ -2,18 +2,18 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
-from phasevox.report.results import Results
+from phasevox.report.document import Document
 from phasevox.report.table import Table, aligned, text_lines
-from phasevox.report.tables import main_table, summary, tables
 
 WIDTH = 100
 
 
-def as_text(results: Results) -> str:
+def as_text(main: Table, summary: Sequence[str]) -> str:
     """One screen: the main table and the verdict."""
-    verdicts = "\n".join(textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in summary(results))
-    return f"{text_table(main_table(results))}\n\n{verdicts}\n"
+    verdicts = "\n".join(textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in summary)
+    return f"{text_table(main)}\n\n{verdicts}\n"
 
 
 def text_table(table: Table) -> str:
@@ -23,12 +23,12 @@ def text_table(table: Table) -> str:
     )
 
 
-def as_markdown(results: Results) -> str:
-    def bullets(lines: list[str]) -> str:
+def as_markdown(document: Document) -> str:
+    def bullets(lines: Sequence[str]) -> str:
         return "\n".join(f"- {_escaped(line)}" for line in lines)
 
-    notes = ["## Notes", bullets(results.notes)] if results.notes else []
-    blocks = [f"# {_escaped(results.title)}", bullets(summary(results)), *map(markdown_table, tables(results)), *notes]
+    notes = ["## Notes", bullets(document.notes)] if document.notes else []
+    blocks = [f"# {_escaped(document.title)}", bullets(document.summary), *map(markdown_table, document.tables), *notes]
     return "\n\n".join(blocks) + "\n"
 
 

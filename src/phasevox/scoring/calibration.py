@@ -61,6 +61,7 @@ def fit_fusion(
     *,
     configured: Sequence[float] | None = None,
     speakers: int = 1,
+    ridge: float = RIDGE,
 ) -> tuple[list[float], Calibration]:
     """Weights whose sizes sum to 1, and the calibration of the weighted sum.
 
@@ -68,7 +69,7 @@ def fit_fusion(
     speakers cannot set many weights better than a careful guess does.
     """
     q = np.ones(len(is_target)) if reliabilities is None else reliabilities
-    columns, ridges = [q * scores for scores in systems], [RIDGE] * len(systems)
+    columns, ridges = [q * scores for scores in systems], [ridge] * len(systems)
     if configured is not None:
         columns.append(weighted_sum(columns, configured))
         ridges = [SPEAKERS_FOR_WEIGHTS / speakers] * len(systems) + [RIDGE]

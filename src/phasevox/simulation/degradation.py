@@ -45,9 +45,9 @@ class Degradation(Settings, frozen=True):
         response = Channel.random(condition, rate, ripple_db=self.ripple_db, telephone=False).impulse_response
         if in_room and self.reverberation_seconds:
             rt60 = condition.uniform(0.2, 1) * self.reverberation_seconds
-            response = _filtered(np.pad(room_response(rt60, rate, condition), (0, len(response))), response)
+            response = filtered(np.pad(room_response(rt60, rate, condition), (0, len(response))), response)
         noise = _coloured_noise(len(samples), rate, condition, hiss)
-        heard = _unit(_filtered(samples, response)) + noise * 10 ** (-condition.uniform(*self.snr_db) / 20)
+        heard = _unit(filtered(samples, response)) + noise * 10 ** (-condition.uniform(*self.snr_db) / 20)
 
         if is_denoised:
             heard = denoised(heard, rate, strength=condition.uniform(1, 4))
@@ -84,11 +84,11 @@ def room_response(rt60: float, rate: int, rng: np.random.Generator) -> Array:
 
 def denoised(samples: Array, rate: int, *, strength: float) -> Array:
     """Spectral subtraction of `strength` times the quietest fifth of the frames, by 20 dB at most."""
-    spectra = _analysed(samples, rate)
+    spectra = analysed(samples, rate)
     powers = np.abs(spectra) ** 2
     noise = powers[np.argsort(powers.sum(axis=1))[: len(powers) // 5 + 1]].mean(axis=0)
     gains = np.sqrt(np.maximum(1 - strength * noise / (powers + 1e-20), 0.01))
-    return _synthesised(spectra * gains)[: len(samples)]
+    return synthesised(spectra * gains)[: len(samples)]
 
 
 def compressed(samples: Array, rate: int, *, ratio: float) -> Array:
@@ -102,19 +102,19 @@ def compressed(samples: Array, rate: int, *, ratio: float) -> Array:
 
 def transform_coded(samples: Array, rate: int, *, snr_db: float) -> Array:
     """As MP3, AAC and Opus do: each band is rounded in steps that follow its level, and weak bins vanish."""
-    spectra = _analysed(samples, rate)
+    spectra = analysed(samples, rate)
     starts = np.arange(0, spectra.shape[1], BINS_PER_CODEC_BAND)
     powers = np.add.reduceat(np.abs(spectra) ** 2, starts, axis=1) / BINS_PER_CODEC_BAND
     powers += 1e-3 * powers.mean(axis=1, keepdims=True) + 1e-20  # what a loud band masks gets no bits
     steps = np.sqrt(6 * 10 ** (-snr_db / 10) * powers).repeat(BINS_PER_CODEC_BAND, axis=1)[:, : spectra.shape[1]]
-    return _synthesised(np.round(spectra / steps) * steps)[: len(samples)]
+    return synthesised(np.round(spectra / steps) * steps)[: len(samples)]
 
 
 def through_telephone(samples: Array, rate: int, rng: np.random.Generator, *, is_coded: bool) -> Array:
     """At 8 kHz and back. Half of all lines also cut below about 300 Hz and above 3,400."""
     narrow = at_rate(samples, rate, TELEPHONE_RATE)[:]
     if rng.random() < 0.5:
-        narrow = _filtered(narrow, Channel.random(rng, TELEPHONE_RATE, ripple_db=0, telephone=True).impulse_response)
+        narrow = filtered(narrow, Channel.random(rng, TELEPHONE_RATE, ripple_db=0, telephone=True).impulse_response)
     if is_coded:
         coded = io.BytesIO()
         level = np.clip(0.05 * _unit(narrow), -1, 1)
@@ -126,14 +126,14 @@ def through_telephone(samples: Array, rate: int, rng: np.random.Generator, *, is
 
 def _coloured_noise(length: int, rate: int, condition: np.random.Generator, hiss: np.random.Generator) -> Array:
     colour = Channel.random(condition, rate, ripple_db=condition.uniform(0, NOISE_RIPPLE_DB), telephone=False)
-    return _unit(_filtered(hiss.standard_normal(length, np.float32), colour.impulse_response))
+    return _unit(filtered(hiss.standard_normal(length, np.float32), colour.impulse_response))
 
 
 def _unit(samples: Array) -> Array:
     return samples / (samples.std() or 1)
 
 
-def _filtered(samples: Array, response: Array) -> Array:
+def filtered(samples: Array, response: Array) -> Array:
     from scipy.signal import oaconvolve
 
     return oaconvolve(samples, response)[: len(samples)]
@@ -144,13 +144,13 @@ def _sine_window(length: int) -> Array:
     return np.sin(np.pi * (np.arange(length, dtype=np.float32) + 0.5) / length)
 
 
-def _analysed(samples: Array, rate: int) -> Array:
+def analysed(samples: Array, rate: int) -> Array:
     hop = round(FRAME_SECONDS * rate / 2)
     halves = np.pad(samples, (hop, 2 * hop - len(samples) % hop)).reshape(-1, hop)
     return np.fft.rfft(np.hstack([halves[:-1], halves[1:]]) * _sine_window(2 * hop), norm="ortho")
 
 
-def _synthesised(spectra: Array) -> Array:
+def synthesised(spectra: Array) -> Array:
     frames = np.fft.irfft(spectra, norm="ortho")
     first, second = np.hsplit(frames * _sine_window(frames.shape[1]), 2)
     return (second[:-1] + first[1:]).ravel()

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import os
 import tempfile
@@ -231,11 +232,17 @@ def _merged(parts: Sequence[Extracted]) -> Extracted:
     return Extracted(*map(merged, Extracted.__struct_fields__))
 
 
+@functools.cache
+def _say_once(message: str) -> None:
+    """However many features it is true of."""
+    say(message)
+
+
 def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadable: bool) -> dict[str, str]:
     """Name every utterance that is left out, and stop unless the rest may go on without them."""
     unusable = done.silent | {utterance: f"{UNREADABLE}: {cause}" for utterance, cause in done.unreadable.items()}
     for utterance, cause in sorted(unusable.items()):
-        say(f"{utterance} {cause}")
+        _say_once(f"{utterance} {cause}")
     if done.unreadable and not skip_unreadable:
         raise InputError(
             f"{data_dir}: the audio of {len(done.unreadable)} utterances cannot be read, as listed above; "
@@ -243,10 +250,14 @@ def _report_unusable(out: Output, done: Extracted, data_dir: Path, skip_unreadab
         )
     if not done.feats:
         raise InputError(f"{data_dir}: none of its {len(unusable)} utterances has usable speech")
+    notes = []
     if unusable:
-        out.note(
+        notes.append(
             f"{len(unusable)} utterances of the {data_dir.name} set have no usable speech: {some(sorted(unusable))}"
         )
     if done.lossy:
-        out.note(f"{done.lossy} utterances of the {data_dir.name} set are lossy audio, which disturbs phase")
+        notes.append(f"{done.lossy} utterances of the {data_dir.name} set are lossy audio, which disturbs phase")
+    for note in notes:
+        _say_once(note)
+    out.record.notes += notes
     return unusable

@@ -4,10 +4,13 @@ import dataclasses
 import json
 from pathlib import Path
 
+import numpy as np
+
 from phasevox.corpora.rendering import CORPUS_INFO, read_corpus_info
 from phasevox.engine.command import say
 from phasevox.errors import naming
 from phasevox.io.columns import Columns
+from phasevox.io.protocols import read_detection_scores, read_protocol, read_verifier
 from phasevox.io.trials import read_trials, scores_of
 from phasevox.report.results import SIMULATED
 from phasevox.report.table import text_lines
@@ -15,6 +18,7 @@ from phasevox.report.verdict import HEADER, rows, verdict
 from phasevox.scoring.comparison import Measure, compare
 from phasevox.scoring.llr_metrics import evaluate_llrs
 from phasevox.scoring.metrics import Cost, evaluate, require_both_kinds
+from phasevox.scoring.tandem import evaluate_detection
 from phasevox.scoring.trials import Trials
 
 SUSPICIOUS_EER = 0.6
@@ -45,6 +49,29 @@ def compute_metrics(
         ]
     if metrics.identification_error is not None:
         lines.append(f"identification error   {metrics.identification_error:.2%} of {len(trials.tests)} tests")
+    return "\n".join(lines)
+
+
+def compute_detection_metrics(
+    protocol: Path, scores_path: Path, verifier: Path | None, cost: Cost, *, as_json: bool
+) -> str:
+    keys = read_protocol(protocol, only_evaluated=True)
+    scores = read_detection_scores(scores_path, list(keys))
+    with naming(protocol):
+        require_both_kinds(is_genuine := np.array([key.is_genuine for key in keys.values()]))
+    metrics = evaluate_detection(scores, is_genuine, read_verifier(verifier) if verifier else None, cost)
+    if metrics.eer > SUSPICIOUS_EER:
+        say("these scores are far worse than chance; a higher score must mean more genuine")
+    if as_json:
+        return json.dumps(vars(metrics) | vars(cost))
+    lines = [
+        f"files    {metrics.num_targets} genuine, {metrics.num_nontargets} spoofed",
+        f"EER      {metrics.eer:.3%}",
+        f"minDCF   {metrics.min_dcf:.4f} (Pgenuine {cost.p_target:g}, Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g})",
+        f"actDCF   {metrics.actual_dcf:.4f}, Cllr {metrics.cllr:.4f}, if the scores are log-likelihood ratios",
+    ]
+    if verifier:
+        lines.append(f"min t-DCF {metrics.min_tdcf:.4f} in the 2019 form, {metrics.min_tdcf_revised:.4f} revised")
     return "\n".join(lines)
 
 

@@ -66,9 +66,11 @@ def train(
     step: str, config: AnyModel, data_dir: Path, out_dir: Path, run: Run, *, ubm_dir: Path | None, lexicon: Path | None
 ) -> None:
     """data_dir : of statistics if the type embeds, or else of features."""
+    if config.classifies:
+        raise InputError("this type of model is trained by train_classifier")
     if not config.needs_background:
         raise InputError("this type of model has nothing to train; enrol with it by train_speakers")
-    data = _training_data(config, data_dir, ubm_dir)
+    data = training_data(config, data_dir, ubm_dir)
     inputs = {**data.stamps("training"), **({"the lexicon": stamp(lexicon)} if config.needs_transcripts else {})}
     if isinstance(data, FeatureData):
         description = TrainedDescription(config, data.kind, lexicon=read_lexicon(lexicon) if lexicon else {})
@@ -100,7 +102,7 @@ def train(
         out.note(f"{outcome.summary}; its background was {source}")
 
 
-def _training_data(config: AnyModel, data_dir: Path, ubm_dir: Path | None) -> FeatureData | StatsData:
+def training_data(config: AnyModel, data_dir: Path, ubm_dir: Path | None) -> FeatureData | StatsData:
     if config.needs_ubm != bool(ubm_dir):
         raise InputError(f"this type of model {'needs a' if config.needs_ubm else 'takes no'} UBM")
     ubm = read_ubm(ubm_dir) if ubm_dir else None

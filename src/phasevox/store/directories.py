@@ -82,6 +82,8 @@ class Trained:
     @classmethod
     def of(cls, directory: Path, *, embeds: bool) -> "Trained":
         description = read_description(directory, TrainedDescription)
+        if description.config.classifies:
+            raise InputError(f"{directory}: holds a spoofing classifier, which enrols no one")
         if description.config.embeds != embeds:
             step = "enroll_jfa" if description.config.embeds else "train_speakers --adapt"
             raise InputError(f"{directory}: holds a type of model that is enrolled with by {step}")

@@ -16,6 +16,7 @@ from phasevox.features import AnyFeature
 from phasevox.features.transforms import Transform
 from phasevox.io.bundle import Bundle, open_bundle, write_bundle
 from phasevox.models.gmm import Gmm
+from phasevox.models.quantisation import packed
 from phasevox.scoring.calibration import Calibration
 from phasevox.store.descriptions import Description, describe_bundle
 from phasevox.system.backend import Combination
@@ -38,10 +39,17 @@ class Arrays(dict[str, Array]):
 
     def number(self, array: Array) -> int:
         key = _key(array)
-        with np.errstate(over="ignore"):
-            halved = array.astype(np.float16) if array.dtype == np.float32 else array
-        self.setdefault(key, halved if np.array_equal(halved, array) else array)
+        if key not in self:
+            self[key] = _smallest(array)
         return list(self).index(key)
+
+
+def _smallest(array: Array) -> Array:
+    if (octets := packed(array)) is not None:
+        return octets
+    with np.errstate(over="ignore"):
+        halved = array.astype(np.float16) if array.dtype == np.float32 else array
+    return halved if np.array_equal(halved, array) else array
 
 
 def _key(array: Array) -> str:

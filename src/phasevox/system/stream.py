@@ -10,6 +10,7 @@ from phasevox.features.transforms import Transform
 from phasevox.models.gmm_training import Training
 from phasevox.system.model_types import AnyModel
 from phasevox.system.model_types.base import Background, Cohort, Inputs, Recogniser
+from phasevox.system.model_types.classifier import Classifier
 from phasevox.system.model_types.units import Lexicon
 from phasevox.system.speech import Speech
 from phasevox.system.ubm import Ubm, UbmConfig
@@ -59,6 +60,11 @@ class Stream:
     def score(self, models: Sequence[Array], tests: Sequence[Speech]) -> tuple[Array, Array]:
         """(tests, models) scores, and (tests, cohort)."""
         return self.recogniser.score_with_cohort(models, _inputs(self.config, self.ubm, tests), self.cohort)
+
+    def genuineness(self, recordings: Sequence[Speech]) -> Array:
+        """Of a type that classifies."""
+        assert isinstance(self.recogniser, Classifier)
+        return self.recogniser.genuineness(_inputs(self.config, self.ubm, recordings))
 
     def with_cohort(self, people: People) -> "Stream":
         inputs = {name: _inputs(self.config, self.ubm, recordings) for name, recordings in people.items()}

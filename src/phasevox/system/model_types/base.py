@@ -66,6 +66,7 @@ class ModelType:
     needs_transcripts: ClassVar[bool] = False
     needs_background: ClassVar[bool] = False  # so that it has a training step of its own
     embeds: ClassVar[bool] = False
+    classifies: ClassVar[bool] = False  # it tells genuine speech from spoofed, and enrols no one
     transform: Transform  # of a type with no UBM, which would have it
 
     def train(self, background: Background) -> "Recogniser":

@@ -1,0 +1,2 @@
+base: baseline_gmms.yaml
+transform: {speech_only: true}

@@ -1,0 +1,2 @@
+base: gmms_deltas2.yaml
+transform: {speech_only: true}

@@ -1,0 +1,2 @@
+base: gmms.yaml
+transform: {speech_only: true}

@@ -1,0 +1,2 @@
+base: gmms_static.yaml
+transform: {speech_only: true}

@@ -1,0 +1,9 @@
+type: mfcc
+frequency_scale: linear
+window: hamming
+window_samples: 320
+low_freq: 0
+num_mel_bins: 70
+num_ceps: 20
+cepstral_lifter: 0
+vad: network

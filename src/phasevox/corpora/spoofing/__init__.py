@@ -1,0 +1,1 @@
+"""Corpora of genuine and spoofed speech."""

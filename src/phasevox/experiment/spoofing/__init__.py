@@ -1,0 +1,1 @@
+"""The experiment of a recipe that tells genuine speech from spoofed."""
