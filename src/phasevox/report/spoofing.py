@@ -58,9 +58,8 @@ def summary(results: SpoofResults) -> list[str]:
     for name, found in results.conditions.items():
         said = verdict.verdict("phase", found.phase, "eer") if found.phase else "This setup has no phase stream."
         cue = min(found.shortcuts, key=found.shortcuts.__getitem__)
-        lines.append(
-            f"{name}: {said} Without listening to the voice, the best shortcut ({cue}) gives an EER of {found.shortcuts[cue]:.1%}."
-        )
+        shortcut = f"the best shortcut ({cue}) gives an EER of {found.shortcuts[cue]:.1%}"
+        lines.append(f"{name}: {said} Without listening to the voice, {shortcut}.")
         if found.calibration_failure:
             lines.append(
                 f"Calibration failed on {name}: {found.calibration_failure}. The exported detector will not decide."
