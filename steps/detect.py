@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-import functools
+import dataclasses
 
 from phasevox.api.batch import audio_files, each_decided
 from phasevox.api.detector import Detector
@@ -21,5 +21,6 @@ with Command("Say whether each recording is genuine speech or spoofed.") as comm
     say(
         f"this detector knows only attacks like those that it was trained on ({some(detector.attacks, 9) or 'unnamed'})"
     )
-    detect = functools.partial(detector.detect, cost=cost_of(args, ASVSPOOF_5), **reading(args))
-    print_rows(list(each_decided(audio_files(args.audio), detect)), ("verdict", "score", "likelihood_ratio"), args)
+    options = {"cost": cost_of(args, ASVSPOOF_5), **reading(args)}
+    rows = each_decided(audio_files(args.audio), lambda file: dataclasses.asdict(detector.detect(file, **options)))
+    print_rows(list(rows), ("verdict", "score", "likelihood_ratio"), args)

@@ -3,7 +3,7 @@
 
 import msgspec
 
-from phasevox.engine.command import Command
+from phasevox.engine.command import Command, natural
 from phasevox.engine.feature_config import load_feature
 from phasevox.installation import root
 from phasevox.speech import DETECTORS
@@ -19,6 +19,14 @@ with Command("Compute features and voice activity, into a new data directory wit
     command.add_path("--vad-conf", "Kaldi's vad.conf, to take the VAD's options from")
     command.add_argument("--vad", choices=DETECTORS, help="a speech detector, in place of the config's")
     command.add_path("--speech", "what find_speech wrote for this data, to spare running that detector again")
+    command.add_argument(
+        "--per-speaker",
+        type=natural,
+        action="append",
+        default=[],
+        metavar="N",
+        help="for each config in turn: keep about this many of a speaker's utterances, or with 0 all",
+    )
     command.add_channel()
     command.add_argument("--skip-unreadable", action="store_true", help="go on without absent or damaged audio")
     command.add_argument("--fingerprints", action="store_true", help="also list the marks that check_leaks compares")
@@ -41,4 +49,5 @@ with Command("Compute features and voice activity, into a new data directory wit
         compress=args.compress,
         fingerprints=args.fingerprints,
         speech_dir=args.speech,
+        per_speaker=args.per_speaker,
     )

@@ -3,7 +3,7 @@
 
 from phasevox.engine.command import Command, positive
 from phasevox.experiment.grid import FORMS
-from phasevox.experiment.options import as_flags
+from phasevox.experiment.launching.options import as_flags
 from phasevox.experiment.sweep import sweep
 
 with Command("Try every combination of some config values on a recipe's corpus, and compare them.") as command:

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# usage: utils/install.sh [--dev]
-# Create a checkout's .venv and install the locked dependencies, with --dev those of the checks too.
+# usage: utils/install.sh [--encoder | --dev]
+# Create a checkout's .venv and install the locked dependencies, and those of encoders or of the checks.
 # Does nothing if that is done already, if PHASEVOX_PYTHON is set, or outside a checkout.
 set -euo pipefail
 root=$(CDPATH='' cd "$(dirname "$0")/.." && pwd -P)
 
 case ${1:-} in
   '') extras='' ;;
+  --encoder) extras='[encoder]' ;;
   --dev) extras='[dev]' ;;
   *) sed -n '2,4s/^# //p' "$0" && exit ;;
 esac
@@ -36,3 +37,4 @@ if ! .venv/bin/python -m pip install --constraint requirements.lock --editable "
   exit 1
 fi
 echo "$wanted" | tee .venv/installed >"$mark"
+[[ $extras != '[dev]' ]] || cp "$mark" '.venv/installed[encoder]'

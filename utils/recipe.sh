@@ -10,7 +10,10 @@ folds=''                    # in which a spoofing recipe holds out its training 
 feature_systems=''          # one system for each feature config
 ubm_systems=''              # one for each UBM, which later systems may share
 statistics_systems=''       # those of them whose statistics are needed
-vector_systems=''           # whose scores are dot products: jfa, eigenchannel, ivector
+subspace_systems=''         # that learn from statistics: jfa, eigenchannel, ivector
+borrowed_systems=''         # of the same types, that the ready model has trained
+encoder_systems=''          # that run a pretrained network
+vector_systems=''           # all of those, whose scores are dot products
 frame_systems=''            # that score frames under each speaker's model: gmm, map, hmm
 hmm_systems=''              # those of them that first train a speaker-independent model
 detector=''                 # of speech, unless every feature has the energy rule
@@ -22,7 +25,10 @@ enrolments=''               # those of both that do not enrol as an earlier one 
 
 # start_recipe DIRECTORY [options]: set the options' variables, and take the work directory.
 start_recipe() {
-  "$PHASEVOX_ROOT/utils/install.sh"
+  case " $* " in
+    *" --encoder"[\ =]*) "$PHASEVOX_ROOT/utils/install.sh" --encoder ;;
+    *) "$PHASEVOX_ROOT/utils/install.sh" ;;
+  esac
   local variables
   variables=$("$PHASEVOX_ROOT/utils/recipe_options.py" variables "$@")
   eval "$variables"
@@ -95,7 +101,7 @@ step() {
 # directory, or nothing if this experiment has none. A SET may also be CONDITION/enroll or CONDITION/test.
 #   path features|statistics SYSTEM SET [GENDER]     path ubm|trained|adapted_from|cohort SYSTEM [GENDER]
 #   path models|scores SYSTEM CONDITION [GENDER]     path trials|enrolment CONDITION [GENDER]
-#   path feature_config|ubm_config|model_config SYSTEM
+#   path feature_config|ubm_config|model_config SYSTEM     path per_speaker SYSTEM SET, a number
 describe_experiment() {
   local description
   description=$("$PHASEVOX_ROOT/utils/describe_experiment.py" --setup "$setup" "$work")
@@ -104,7 +110,7 @@ describe_experiment() {
 
 # make_features: degraded copies, the speech in each recording, and every feature; then a check for leaks.
 make_features() {
-  local config shared system set features speech fingerprints configs outputs
+  local config shared system set features speech fingerprints most configs outputs
   local reading=("${jobs[@]}" ${channel:+--channel "$channel"})
   config=$(path augmentation)
   shared=$(path shared_development)
@@ -123,7 +129,8 @@ make_features() {
     for system in $feature_systems; do
       features=$(path features "$system" "$set")
       [[ -n $features ]] || continue # a GMM needs no training speech
-      configs+=(--config "$(path feature_config "$system")")
+      most=$(path per_speaker "$system" "$set")
+      configs+=(--config "$(path feature_config "$system")" --per-speaker "${most:-0}")
       outputs+=("$features")
     done
     fingerprints=$(path fingerprints "$set")
@@ -139,6 +146,7 @@ split_features_by_gender() {
   for gender in ${genders#pooled}; do
     for system in $feature_systems; do
       for set in $sets; do
+        [[ -n $(path features "$system" "$set") ]] || continue
         step utils/subset_data.py --gender "$gender" \
           "$(path features "$system" "$set")" "$(path features "$system" "$set" "$gender")"
       done
@@ -146,9 +154,39 @@ split_features_by_gender() {
   done
 }
 
+borrow_from_the_ready_model() {
+  local system
+  for system in $borrowed_systems; do
+    step steps/borrow_stream.py "$system" "$(path ubm "$system")" "$(path trained "$system")"
+  done
+}
+
+# accumulate_statistics SYSTEM GENDER: of each set that needs them.
+accumulate_statistics() {
+  local set statistics
+  for set in $sets; do
+    statistics=$(path statistics "$1" "$set" "$2")
+    [[ -n $statistics ]] || continue
+    step steps/acc_stats.py "${jobs[@]}" "$(path ubm "$1" "$2")" "$(path features "$1" "$set" "$2")" "$statistics"
+  done
+}
+
+# run_encoder SYSTEM GENDER: its embeddings of each set, and a cohort of the training set's.
+run_encoder() {
+  local set embeddings config
+  config=$(path model_config "$1")
+  for set in $sets; do
+    embeddings=$(path statistics "$1" "$set" "$2")
+    [[ -n $embeddings ]] || continue
+    step steps/extract_embeddings.py --config "$config" "${jobs[@]}" "$(path features "$1" "$set" "$2")" "$embeddings"
+  done
+  step steps/keep_cohort.py --config "$config" "${jobs[@]}" "$(path statistics "$1" "$train" "$2")" "$(path trained "$1" "$2")"
+}
+
 # enrol_on_frames SYSTEM CONDITION GENDER: each speaker's GMM, or a UBM or HMMs adapted to them.
 enrol_on_frames() {
   local source cohort
+  [[ -n $(path models "$1" "$2" "$3") ]] || return 0
   source=$(path adapted_from "$1" "$3")
   cohort=$(path cohort "$1" "$3")
   step steps/train_speakers.py --config "$(path model_config "$1")" ${source:+--adapt "$source"} \

@@ -6,8 +6,8 @@ import sys
 
 from phasevox.engine.command import Command
 from phasevox.engine.recipes import read_recipe
-from phasevox.experiment.launch import Launch
-from phasevox.experiment.options import recipe_command
+from phasevox.experiment.launching.launch import Launch
+from phasevox.experiment.launching.options import recipe_command
 
 LOCK_DESCRIPTOR = 9  # opened by utils/recipe.sh
 

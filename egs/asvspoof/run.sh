@@ -29,10 +29,7 @@ fi
 
 if stage 3 "statistics and classifiers"; then
   for system in $statistics_systems; do
-    for set in $sets; do
-      step steps/acc_stats.py "${jobs[@]}" "$(path ubm "$system")" \
-        "$(path features "$system" "$set")" "$(path statistics "$system" "$set")"
-    done
+    accumulate_statistics "$system" pooled
   done
   for system in $systems; do
     ubm=$(path ubm "$system")

@@ -22,6 +22,7 @@ if stage 1 "features and voice activity"; then
 fi
 
 if stage 2 "a UBM for each system and gender"; then
+  borrow_from_the_ready_model # only with --setup ready
   only=$(path ubm_utterances) # on NIST's data the paper trains the UBM on SRE 2004 alone
   for gender in $genders; do
     for system in $ubm_systems; do
@@ -34,14 +35,14 @@ fi
 if stage 3 "statistics and subspaces"; then
   for gender in $genders; do
     for system in $statistics_systems; do
-      for set in $sets; do
-        step steps/acc_stats.py "${jobs[@]}" "$(path ubm "$system" "$gender")" \
-          "$(path features "$system" "$set" "$gender")" "$(path statistics "$system" "$set" "$gender")"
-      done
+      accumulate_statistics "$system" "$gender"
     done
-    for system in $vector_systems; do
+    for system in $subspace_systems; do
       step steps/train_jfa.py --config "$(path model_config "$system")" "${jobs[@]}" "$(path ubm "$system" "$gender")" \
         "$(path statistics "$system" "$train" "$gender")" "$(path trained "$system" "$gender")"
+    done
+    for system in $encoder_systems; do
+      run_encoder "$system" "$gender"
     done
   done
 fi
@@ -54,12 +55,14 @@ if stage 4 "enrolment and scoring"; then
       for system in $vector_systems; do
         jfa=$(path trained "$system" "$gender")
         models=$(path models "$system" "$condition" "$gender")
+        [[ -n $models ]] || continue # some development trials need only some systems
         step steps/enroll_jfa.py --models "$(path enrolment "$condition" "$gender")" "${jobs[@]}" \
           "$jfa" "$(path statistics "$system" "$condition/enroll" "$gender")" "$models"
         step steps/score_jfa.py "${jobs[@]}" "$jfa" "$models" "$(path statistics "$system" "$condition/test" "$gender")" \
           "$trials" "$(path scores "$system" "$condition" "$gender")"
       done
       for system in $frame_systems; do # such as GMM-UBM, which the paper does not have
+        [[ -n $(path scores "$system" "$condition" "$gender") ]] || continue
         enrol_on_frames "$system" "$condition" "$gender"
         step steps/score_speakers.py "${jobs[@]}" "$(path models "$system" "$condition" "$gender")" \
           "$(path features "$system" "$condition/test" "$gender")" "$trials" "$(path scores "$system" "$condition" "$gender")"

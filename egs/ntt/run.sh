@@ -22,6 +22,7 @@ fi
 
 # The paper's systems score frames under GMMs and HMMs. Those of `tuned` make vectors from a UBM's statistics.
 if stage 2 "speaker-independent models"; then
+  borrow_from_the_ready_model # only with --setup ready
   for system in $ubm_systems; do
     step steps/train_ubm.py --config "$(path ubm_config "$system")" "${jobs[@]}" \
       "$(path features "$system" "$train")" "$(path ubm "$system")"
@@ -41,14 +42,14 @@ if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
     done
   done
   for system in $statistics_systems; do
-    for set in $sets; do
-      step steps/acc_stats.py "${jobs[@]}" "$(path ubm "$system")" \
-        "$(path features "$system" "$set")" "$(path statistics "$system" "$set")"
-    done
+    accumulate_statistics "$system" pooled
   done
-  for system in $vector_systems; do
+  for system in $subspace_systems; do
     step steps/train_jfa.py --config "$(path model_config "$system")" "${jobs[@]}" \
       "$(path ubm "$system")" "$(path statistics "$system" "$train")" "$(path trained "$system")"
+  done
+  for system in $encoder_systems; do
+    run_encoder "$system" pooled
   done
 fi
 
@@ -56,12 +57,14 @@ if stage 4 "scores of the tests"; then
   for condition in $conditions $development; do
     trials=$(path trials "$condition")
     for system in $frame_systems; do
+      [[ -n $(path scores "$system" "$condition") ]] || continue # some development trials need only some systems
       step steps/score_speakers.py "${jobs[@]}" "$(path models "$system" "$condition")" \
         "$(path features "$system" "$condition/test")" "$trials" "$(path scores "$system" "$condition")"
     done
     for system in $vector_systems; do
       trained=$(path trained "$system")
       models=$(path models "$system" "$condition")
+      [[ -n $models ]] || continue
       step steps/enroll_jfa.py --models "$(path enrolment "$condition")" "${jobs[@]}" \
         "$trained" "$(path statistics "$system" "$condition/enroll")" "$models"
       step steps/score_jfa.py "${jobs[@]}" "$trained" "$models" \

@@ -7,11 +7,11 @@ systems:
   lfcc_root: {features: conf/tuned/lfcc_root.yaml, ubm: conf/tuned/ubm_scaled.yaml, model: conf/eigenchannel.yaml}
   lfcc_short: {features: conf/tuned/lfcc_short.yaml, ubm: conf/tuned/ubm_mean.yaml, model: conf/eigenchannel.yaml}
   low_band: {features: conf/tuned/low_band.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
-  relative_phase: {features: conf/tuned/relative_phase_16k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml}
-  frequency_wide: {features: conf/tuned/frequency_wide.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml}
-  frequency_narrow: {features: conf/tuned/frequency_narrow_8k.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml}
-  pulse_phase: {features: conf/tuned/pulse_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml}
-  harmonic_phase: {features: conf/tuned/harmonic_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml}
+  relative_phase: {features: conf/tuned/relative_phase_16k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
+  frequency_wide: {features: conf/tuned/frequency_wide.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
+  frequency_narrow: {features: conf/tuned/frequency_narrow_8k.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
+  pulse_phase: {features: conf/tuned/pulse_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
+  harmonic_phase: {features: conf/tuned/harmonic_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
 
 # Development speakers, where the background can spare them, adjust these weights and calibrate the sum.
 fusions:

@@ -21,13 +21,13 @@ USAGE = """usage: phasevox run RECIPE [options]   run a recipe: {recipes}
        phasevox --version
 """
 JOBS = {  # a script that is in none is plumbing, which the recipes call
-    "Who is speaking": "enroll verify identify adapt list_speakers remove_speaker",
+    "Who is speaking": "compare enroll verify identify adapt list_speakers remove_speaker",
     "Is it genuine": "detect",
     "Look and compare": "plot plot_det plot_relative_phase plot_delta_phase compute_metrics compare_scores sweep",
     "Prepare data": "prepare_* validate_data fix_data subset_data combine_data augment_data",
     "Make features": "find_speech make_feats",
-    "Train": "train_ubm acc_stats train_jfa train_hmm train_classifier",
-    "Enrol and score": "enroll_jfa train_speakers extract_ivectors score_*",
+    "Train": "train_ubm acc_stats train_jfa train_hmm train_classifier keep_cohort borrow_stream",
+    "Enrol and score": "enroll_jfa train_speakers extract_* score_*",
     "Fuse and report": "train_calibration fuse_scores fuse_score_files export_model run_controls make_report",
     "Run Kaldi's jobs": "run_local run_slurm",
 }
@@ -44,7 +44,7 @@ def main() -> None:
         if name in HELP or (name in ("copy", "root") and HELP.intersection(arguments)):
             print(usage, *_by_job(scripts), sep="\n")
         elif name == "run" and HELP.intersection(arguments[:1]):
-            from phasevox.experiment.options import recipe_command
+            from phasevox.experiment.launching.options import recipe_command
 
             print(recipe_command(list(recipes.values())).format_help().replace("run.sh", "phasevox run"), end="")
         elif name == "--version":

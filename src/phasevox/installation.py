@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
+READY_MODEL = PACKAGE / "store/ready.phasevox"
+READY_TITLE = "The ready model"  # how that of any release starts
 RECIPE_FILE = "recipe.yaml"
 
 

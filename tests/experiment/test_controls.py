@@ -19,6 +19,7 @@ normalisation: {method: s}
 """
 RELATIVE = "base: conf/relative_phase.yaml\npitch_synchronous: true\nvad: network"
 DELTA = "type: mfdp\nwindow_samples: 1024\nhigh_freq: 1500\nvad: network"
+FREQUENCY = "base: conf/tuned/frequency_narrow_8k.yaml"
 
 
 def experiment(top, tiny, phase, *, variety, equipment):
@@ -44,7 +45,7 @@ def test_an_all_pass_filter_changes_phase_alone(rng):
 
 
 def test_a_gain_that_is_the_voices(tmp_path, tiny):
-    said = experiment(tmp_path, tiny, DELTA, variety=1, equipment=lambda samples, _: samples)
+    said = experiment(tmp_path, tiny, FREQUENCY, variety=2, equipment=lambda samples, _: samples)
     assert "Phase helped" in said
     assert "appears to be the voice's" in said
 

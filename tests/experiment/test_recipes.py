@@ -117,7 +117,7 @@ def test_stages_build_what_is_missing_and_refuse_what_is_stale(tiny, tmp_path):
     assert not (work / "exp/scores").exists()
     run(*again, "--stage", 5)
     clean = all_scores(work)
-    assert [line for line in run(*again).stderr.splitlines() if not re.search("up to date|: split by", line)] == []
+    assert [line for line in run(*again).stderr.splitlines() if not re.search("up to date|^prepare_", line)] == []
 
     shutil.rmtree(work / "data/mfcc12")
     assert mentions(run(*again, "--stage", 4, "--nj", 7).stderr, "stage 1 has not finished", "stage 3 has not finished")
@@ -174,8 +174,8 @@ def test_no_test_influences_another_and_silence_is_no_evidence(tiny, tmp_path, n
 
 
 def test_without_transcripts_the_hmms_are_left_out_and_said_to_be(tmp_path):
-    done = run(*recipe("ntt", "paper", folder(tmp_path / "corpus"), tmp_path / "work"))
-    assert "There are no transcripts" in done.stdout
+    run(*recipe("ntt", "paper", folder(tmp_path / "corpus"), tmp_path / "work"))
+    assert mentions(results(tmp_path / "work")["notes"], "There are no transcripts")
     assert results(tmp_path / "work")["systems"]["final"]["weights"] == {"mfcc_gmm": 0.8, "phase_gmm": 0.2}
 
 
@@ -188,7 +188,7 @@ def test_a_background_folder_trains_the_models_and_tables_follow_the_setup(tiny,
         + "tables:\n  My table: {long window: mfdp_jfa}\n"
     )
     background, work = folder(tmp_path / "background", range(10, 16)), tmp_path / "work"
-    done = run(
+    run(
         *recipe("nist08", setup, folder(tmp_path / "corpus"), work),
         "--background-dir",
         background,
@@ -198,7 +198,8 @@ def test_a_background_folder_trains_the_models_and_tables_follow_the_setup(tiny,
     )
     assert set(DataDir(work / "exp/mfcc_jfa/stats_train").spk2utt) == {f"s{who}" for who in range(10, 16)}
     assert b"\0BCM " in min(work.glob("data/mfdp/train/ark/feats.*")).read_bytes()
-    assert mentions(done.stdout, "18 of 24 background", "My table", "long window", "Table 3", "Tuned on the test")
+    report = (work / "exp/report/results.md").read_text()
+    assert mentions(report, "18 of 24 background", "My table", "long window", "Table 3", "Tuned on the test")
 
 
 @pytest.mark.parametrize("name", ["ntt", "nist08"])
@@ -209,17 +210,17 @@ def test_trials_of_utterance_against_utterance_across_genders(tiny, tmp_path, na
     ]
     (tmp_path / "trials").write_text("".join(f"{a} {b} {'non' * (a[1] != b[1])}target\n" for a, b in pairs))
     lists = ["--train-data", train, "--enroll-data", data, "--test-data", data, "--trials", tmp_path / "trials"]
-    done = run("run.sh", name, "--corpus", "kaldi", *lists, "--setup", tiny[name], "--work-dir", tmp_path / "work")
+    run("run.sh", name, "--corpus", "kaldi", *lists, "--setup", tiny[name], "--work-dir", tmp_path / "work")
     assert set(read_scores(tmp_path / "work/exp/scores/all/final")) == set(pairs)
     assert results(tmp_path / "work")["conditions"]["all"]["systems"]["final"]["eer"] < 0.35
-    assert ("trials cross them" in done.stdout) == (name == "nist08")
+    assert mentions(results(tmp_path / "work")["notes"], "trials cross them") == (name == "nist08")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["ntt", "--corpus", "an4"], "needs --corpus-dir"),
-        (["ntt", "--corpus-dir", "."], "needs --corpus"),
+        (["ntt", "--corpus-dir", "."], "need --corpus"),
         (["ntt", "--eval-part", "dev-other"], "does not go with --corpus simulated"),
         (["ntt", "--setup", "papre"], "did you mean 'paper'"),
         (["ntt", "--setup", ROOT / "egs/nist08/paper.yaml"], "for the nist08 recipe"),

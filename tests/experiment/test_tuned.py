@@ -114,9 +114,9 @@ def test_a_calibration_that_fails_on_the_evaluation_is_said_and_not_exported(tin
 def test_tuned_is_the_default_for_a_folder_and_says_when_it_cannot_calibrate(tmp_path, name):
     corpus = folder(tmp_path / "corpus", range(4), syllables=16)
     done = run("run.sh", name, "--corpus", "folder", "--corpus-dir", corpus, cwd=tmp_path)
-    assert mentions(
-        done.stdout, "tuned.yaml", "Scores are not calibrated", "not normalised", "trained on enrolment speech"
-    )
+    notes = results(tmp_path / f"work/{name}-folder")["notes"]
+    assert "tuned.yaml" in done.stdout
+    assert mentions(notes, "Scores are not calibrated", "not normalised", "trained on enrolment speech")
     assert "likelihood ratio" not in done.stdout
     assert (
         results(tmp_path / f"work/{name}-folder")["conditions"]["all"]["systems"]["final"]["identification_error"] == 0
@@ -132,9 +132,11 @@ def test_the_equipment_is_ruled_out_only_where_every_target_changes_session_and_
     corpus, work = folder(tmp_path / "corpus", range(3)), tmp_path / "work"
     rows = [f"s{who}/{session};{device}" for who in range(3) for session, device in enumerate(("desk mic", "phone"))]
     (table := corpus / "devices.csv").write_text("\n".join(["Folder;Microphone", *rows]))
-    assert "equipment's" not in run(*recipe("ntt", tiny["ntt"], corpus, work)).stdout
+    run(*recipe("ntt", tiny["ntt"], corpus, work))
+    assert "equipment's" not in (work / "exp/report/results.md").read_text()
     table.write_text(f"{table.read_text()}\ns0\\1\\0.wav;Desk Mic")
-    assert "the equipment's" in " ".join(run("run.sh", "ntt", "--work-dir", work).stdout.split())
+    run("run.sh", "ntt", "--work-dir", work)
+    assert "the equipment's" in (work / "exp/report/results.md").read_text()
     assert results(work)["conditions"]["all"]["subsets"]["other_device"]["final"]["num_targets"] == 5
     table.write_text("path,device\ns9,phone\n")
     assert mentions(refusal("run.sh", "ntt", "--work-dir", work), "devices.csv:2", "no audio is at `s9`")

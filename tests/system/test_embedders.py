@@ -49,7 +49,7 @@ def test_eigenchannels_are_the_within_speaker_eigenvectors_and_find_planted_chan
     values, directions = np.linalg.eigh(np.cov((vectors - vectors.mean(axis=1, keepdims=True)).reshape(600, -1).T))
     compensation = directions @ np.diag(np.minimum(1, values[-4] / values)) @ directions.T
     literal = unit_rows((vectors[:, 0] - vectors.mean(axis=(0, 1))) @ compensation)
-    np.testing.assert_allclose(embedder.embed_tests(speakers[:, 0]), literal, atol=3e-3)
+    assert np.vecdot(embedder.embed_tests(speakers[:, 0]), literal).min() > 0.998  # the directions have eight bits
     assert scipy.linalg.subspace_angles(embedder.channels.directions[:3].T, channels.T).max() < 0.1
 
 

@@ -12,6 +12,7 @@ from phasevox.dsp.framing import Grid
 from phasevox.errors import InputError
 from phasevox.features import (
     DeltaPhase,
+    Fbank,
     GroupDelay,
     HarmonicPhase,
     InstantaneousFrequency,
@@ -35,6 +36,7 @@ __all__ = [
     "Detection",
     "Detector",
     "Enrolled",
+    "Fbank",
     "Gmm",
     "Grid",
     "GroupDelay",

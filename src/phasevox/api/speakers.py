@@ -21,6 +21,7 @@ from phasevox.api.results import Enrolled, Identification, Verification
 from phasevox.compute import on_one_thread
 from phasevox.errors import InputError
 from phasevox.experiment.layout import model_file
+from phasevox.installation import READY_MODEL, READY_TITLE
 from phasevox.scoring.metrics import SRE08, Cost
 from phasevox.store.model_file import Exported, read_model
 from phasevox.store.speaker_set import SpeakerDescription, SpeakerSet, tidy_name
@@ -48,10 +49,10 @@ class Reading:
 
 
 class Model:
-    """A recipe's `final` system, from its file or its work directory."""
+    """A recipe's `final` system, from its file or its work directory. By default it is the ready model."""
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = model_file(Path(path))
+    def __init__(self, path: PathLike | None = None) -> None:
+        self.path = READY_MODEL if path is None else model_file(Path(path))
         self._exported: Exported = read_model(self.path)
         description = self._exported.description
         self.title, self.is_simulated = description.title, description.simulated
@@ -168,20 +169,26 @@ class Model:
 
 
 class Speakers:
-    """A directory of enrolled speakers. model : needed only to start one, which then keeps a copy."""
+    """A directory of enrolled speakers. It keeps a copy of the model that it starts with, by default the ready one."""
 
     def __init__(self, directory: PathLike, model: PathLike | Model | None = None) -> None:
         self._set = SpeakerSet(Path(directory))
         if model is not None:
-            self.model = model if isinstance(model, Model) else Model(model)  # whole and sound, before it is copied
-            self._set.make(self.model.path, self._identity)
-        self._set.require_made()
+            self._start(model if isinstance(model, Model) else Model(model))  # whole and sound, before it is copied
+
+    def _start(self, model: Model) -> None:
+        if model.path == READY_MODEL and self._set.is_made and self.model.title.startswith(READY_TITLE):
+            return  # its own may be of an earlier release
+        self._set.make(model.path, model._exported.description.identity)
+        self.model = model
 
     @cached_property
     def model(self) -> Model:
+        self._set.require_made()
         return Model(self._set.model)
 
     def enrolled(self) -> list[Enrolled]:
+        self._set.require_made()
         return [_summary(description, []) for description in self._set.descriptions()]
 
     def enroll(
@@ -200,10 +207,19 @@ class Speakers:
         """transcripts : only HMMs use them. gender : `f` or `m`, which only a model split by gender needs."""
         name, recordings = tidy_name(name), _listed(audio)
         texts = [transcripts] if isinstance(transcripts, str) else transcripts or ()
-        voice, warnings = self.model._enroll(recordings, texts, gender, Reading(channel, min_seconds, start, end))
+        model = self.model if self._set.is_made else Model()
+        voice, warnings = model._enroll(recordings, texts, gender, Reading(channel, min_seconds, start, end))
+        if model.path == READY_MODEL:
+            self._set.make(model.path, model._exported.description.identity)
         return _summary(self._set.add(name, voice, len(recordings), self._identity, replace=replace), warnings)
 
+    def load(self) -> None:
+        """Read everyone now, and not at the first decision."""
+        if not sum(1 for _ in self._set.voices(self.model._exported)):
+            raise InputError(f"{self._set.directory}: nobody is enrolled")
+
     def remove(self, name: str) -> None:
+        self._set.require_made()
         self._set.remove(tidy_name(name))
 
     def verify(

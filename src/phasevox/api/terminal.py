@@ -1,9 +1,9 @@
-"""The options and output that the enroll, verify, identify and adapt commands share."""
+"""The options and output that the commands which use an exported model share."""
 
 import argparse
 import dataclasses
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,16 @@ from phasevox.scoring.metrics import Cost
 from phasevox.stages.adapt import Adaptation
 
 CANDIDATES_SHOWN = 5
+ANSWERS = {
+    "accepted": "the same person",
+    "rejected": "not shown to be the same person",
+    "cannot tell": "cannot tell whether these are the same person",
+}
 
 
-def speakers_command(description: str, *, listens: bool, decides: bool = False) -> Command:
+def speakers_command(description: str, *, listens: bool, decides: bool = False, batch: bool = False) -> Command:
     command = Command(description)
-    command.add_json()
+    command.add_json(or_csv=batch)
     if listens:
         add_reading(command)
     if decides:
@@ -75,22 +80,50 @@ def decision_text(result: Verification | Identification, model: Model, cost: Cos
         f"{decision}, from {candidates[0].test_seconds:.1f} s of speech",
         _table(["speaker", "score", "likelihood ratio", "seconds enrolled"], rows),
     ]
-    if (threshold := candidates[0].threshold) is not None:
+    return "\n\n".join([*paragraphs, *_grounds(candidates[0], model, cost, among)])
+
+
+def comparison_text(result: Verification, model: Model, cost: Cost, *, as_json: bool) -> str:
+    if as_json:
+        return decision_text(result, model, cost, as_json=True)
+
+    def reworded(text: str) -> str:
+        return text.replace("The enrolment", "The first recording").replace("The test", "The second recording")
+
+    _warn(map(reworded, result.warnings))
+    seconds = f"{result.enrolment_seconds:.1f} s and {result.test_seconds:.1f} s of speech"
+    paragraphs = [
+        f"{ANSWERS[result.verdict]}, from {seconds}",
+        f"score {result.score:.4f}, likelihood ratio {_ratio(result, model)}",
+    ]
+    return reworded("\n\n".join([*paragraphs, *_grounds(result, model, cost, "")]))
+
+
+def _grounds(result: Verification, model: Model, cost: Cost, among: str) -> Iterator[str]:
+    if result.threshold is not None:
         basis = "the Bayes threshold" if model.is_calibrated else "a threshold set on trials of other people"
-        paragraphs.append(
-            f"A score of {threshold:.4f} or more is accepted: {basis}, for Ptarget {cost.p_target:g}, "
+        yield (
+            f"A score of {result.threshold:.4f} or more is accepted: {basis}, for Ptarget {cost.p_target:g}, "
             f"Cmiss {cost.c_miss:g}, Cfa {cost.c_fa:g}{among}{', raised for these doubts' * bool(result.doubts)}."
         )
     if result.doubts:
-        paragraphs.append("\n".join([*result.doubts, *result.advice * (result.verdict != "accepted")]))
-    return "\n\n".join(paragraphs)
+        yield "\n".join([*result.doubts, *result.advice * (result.verdict != "accepted")])
 
 
-def print_rows(rows: Sequence[tuple[Path, Any]], columns: Sequence[str], args: argparse.Namespace) -> None:
+def identification_row(result: Identification) -> dict[str, Any]:
+    """With the closest candidate's figures, and only the first few candidates."""
+    result = dataclasses.replace(result, candidates=result.candidates[:CANDIDATES_SHOWN])
+    best = result.candidates[0]
+    figures = {"score": best.score, "likelihood_ratio": best.likelihood_ratio, "seconds": best.test_seconds}
+    return dataclasses.asdict(result) | {"closest": best.speaker, **figures}
+
+
+def print_rows(
+    rows: Sequence[tuple[Path, dict[str, Any] | str]], columns: Sequence[str], args: argparse.Namespace
+) -> None:
     """A batch's results, or causes, as a table, JSON or CSV. It fails at the end if a file was unusable."""
     fields = [
-        {"file": str(file), **({"error": result} if isinstance(result, str) else dataclasses.asdict(result))}
-        for file, result in rows
+        {"file": str(file), **({"error": result} if isinstance(result, str) else result)} for file, result in rows
     ]
     if args.json:
         print(json.dumps(fields))

@@ -1,6 +1,6 @@
 """The leaks that names and paths show. check_leaks compares the samples, once they have been read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -33,10 +33,10 @@ def refuse_plain_leaks(corpus: Corpus) -> None:
         )
 
 
-def overlapping(clips: Iterable[Clip], others: Iterable[Clip]) -> set[str]:
+def overlapping(clips: Sequence[Clip], others: Iterable[Clip]) -> set[str]:
     """The clips that hold some of the others' audio."""
     spans: dict[object, list[tuple[float, float]]] = {}
-    for clip in others:
+    for clip in others if clips else ():
         spans.setdefault(parse_entry(clip.audio), []).append(_span(clip))
 
     def overlaps(clip: Clip) -> bool:

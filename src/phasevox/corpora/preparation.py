@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from phasevox.corpora.corpus import Clip, Corpus, by_speaker
+from phasevox.corpora.data_dirs import read_clips
 from phasevox.corpora.development import Development, set_aside
 from phasevox.corpora.leaks import refuse_plain_leaks
 from phasevox.corpora.reader import FOR_ANY_CORPUS, Option, flag
@@ -15,7 +16,7 @@ from phasevox.corpora.rendering import render
 from phasevox.engine.command import Command, Run, positive, say
 from phasevox.engine.provenance import Output, digest
 from phasevox.engine.recipes import find_recipe, known_recipes
-from phasevox.errors import InputError
+from phasevox.errors import InputError, some
 from phasevox.io.audio import rate_and_seconds
 from phasevox.io.text import write_files
 from phasevox.io.trials import write_trials
@@ -47,7 +48,7 @@ def prepare(name: str, default_recipe: str = "ntt") -> None:
         if not recipe.enrols:
             corpus.prepare(args.data, run)
             return
-        corpus = _without_empty_conditions(corpus)
+        corpus = _with_more(_without_empty_conditions(corpus), args.more_background)
         refuse_plain_leaks(corpus)
         _require_rate([*corpus.enroll, *corpus.test], args.sample_rate or 0)
         corpus, development = set_aside(corpus, args)
@@ -89,6 +90,17 @@ def _without_empty_conditions(corpus: Corpus) -> Corpus:
     empty = (name for name in corpus.conditions if name not in kept)
     notes = [f"Condition {name} is left out: this corpus has no trials for it." for name in empty]
     return dataclasses.replace(corpus, conditions=kept, notes=corpus.notes + notes)
+
+
+def _with_more(corpus: Corpus, directories: Sequence[Path]) -> Corpus:
+    train = {clip.id: clip for clip in corpus.train}
+    for directory in directories:
+        more = {clip.id: clip for clip in read_clips(directory)}
+        if taken := sorted(more.keys() & train.keys()):
+            raise InputError(f"{directory}: the background already has {some(taken)}; give these other ids")
+        train |= more
+    notes = [f"The background also has {', '.join(path.name for path in directories)}."] * bool(directories)
+    return dataclasses.replace(corpus, train=list(train.values()), notes=corpus.notes + notes)
 
 
 def _capped(corpus: Corpus, most: int) -> Corpus:

@@ -68,6 +68,7 @@ def corpus_dir(help: str) -> Option:
 CHANNEL = Option("channel", "which channel of stereo audio to use, from 1", positive)
 FOR_ANY_CORPUS = (
     Option("max_per_speaker", "background recordings to keep of each speaker", positive, MAX_PER_SPEAKER),
+    Option("more_background", "a data directory of other speakers, to train on too", directory, (), repeats=True),
     Option("dev_speakers", "background speakers, one a line, to calibrate and fuse on", absolute),
     Option("dev_trials", "or your own trials among the background's ids", absolute),
     Option("columns", "of trials that could be read two ways, as label,model,test", columns, (), repeats=True),

@@ -29,6 +29,7 @@ from phasevox.report.results import ConditionInfo, CorpusInfo
 from phasevox.scoring.metrics import has_both_kinds
 from phasevox.scoring.trials import Trials
 
+NO_BACKGROUND = "With no background speech, speaker-independent models are trained on enrolment speech, never on tests."
 CORPUS_INFO, LEXICON, UBM_UTTERANCES = "corpus.json", "lexicon.txt", "ubm_utterances"
 DEV, LABELS = "dev", "labels"
 
@@ -108,8 +109,7 @@ def _training_set(background: Sequence[Clip], enroll: list[Clip], test: list[Cli
         raise InputError(
             "all the enrolment speech is test speech too, which nothing may be trained on; give background speech"
         )
-    note = "With no background speech, speaker-independent models are trained on enrolment speech, never on tests."
-    return enroll if len(untested) == len(enroll) else untested, [note]
+    return enroll if len(untested) == len(enroll) else untested, [NO_BACKGROUND]
 
 
 def _lists(condition: Condition, genders: Mapping[str, str]) -> Files:

@@ -61,6 +61,10 @@ def finite(text: str) -> float:
     return number
 
 
+def natural(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
 def columns(text: str) -> str:
     names = text.split(",")
     if not names.count("model") == names.count("test") == max(names.count("label"), names.count("score")) == 1:

@@ -20,7 +20,7 @@ SAMPLED = 40  # utterances of each set whose length is looked up
 def check_disk(experiment: Plan, *, compress: bool) -> None:
     """Counts only what is not there yet. Models, scores and the report are small beside these."""
     layout = experiment.layout
-    size_of = functools.cache(lambda name: _size(DataDir(layout.audio(name), "wav.scp")))
+    size_of = functools.cache(lambda name, most: _size(DataDir(layout.audio(name), "wav.scp"), most))
     needs: dict[Path, float] = {}
     for system in experiment.systems.values():
         feature = system.feature
@@ -28,10 +28,10 @@ def check_disk(experiment: Plan, *, compress: bool) -> None:
             features = layout.features(system, name)
             statistics = layout.statistics(system, name, experiment.genders[0])
             wants_features = not (features / "feats.scp").exists()
-            wants_statistics = system.model.embeds and not (statistics / "stats.scp").exists()
+            wants_statistics = system.model.embeds and system.ubm and not (statistics / "stats.scp").exists()
             if not (wants_features or wants_statistics):
                 continue
-            utterances, seconds = size_of(name)
+            utterances, seconds = size_of(name, experiment.per_speaker(system, name))
             dimension = extract(feature, np.ones(feature.sample_rate, np.float32), feature.sample_rate)[0].shape[1]
             if wants_features:  # each frame also has a float of VAD
                 needs[features] = seconds * 1000 / feature.grid.shift_ms * ((1 if compress else 4) * dimension + 4)
@@ -48,11 +48,12 @@ def check_disk(experiment: Plan, *, compress: bool) -> None:
         say(f"features and statistics will take about {needed:.2g} GB, of {free:.0f} GB free")
 
 
-def _size(data: DataDir) -> tuple[int, float]:
+def _size(data: DataDir, per_speaker: int) -> tuple[int, float]:
     """How many utterances there are, and about how many seconds."""
     keys, seconds = list(data.utt2spk), []
     for index in np.random.default_rng(0).permutation(len(keys))[:SAMPLED]:
         segment = data.segment(keys[index])
         if end := segment.end or duration(data.lists["wav.scp"][segment.recording]):
             seconds.append(end - segment.start)
-    return len(keys), len(keys) * fmean(seconds or [0])
+    count = sum(len(theirs[: per_speaker or None]) for theirs in data.spk2utt.values())
+    return count, count * fmean(seconds or [0])

@@ -10,7 +10,7 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.corpora.corpus import ONE_SESSION, UNKNOWN_SESSIONS
 from phasevox.corpora.development import NOT_CALIBRATED, SHARED_SESSIONS
-from phasevox.corpora.rendering import read_corpus_info
+from phasevox.corpora.rendering import NO_BACKGROUND, read_corpus_info
 from phasevox.engine.provenance import digest, stamp
 from phasevox.errors import InputError
 from phasevox.experiment.layout import AUGMENTED, DEV, DEV_SHARED, FINAL
@@ -25,9 +25,14 @@ from phasevox.scoring.trials import Trials
 from phasevox.stages.feature_data import FeatureData
 from phasevox.stages.raw_scores import raw_stamp, read_raw_scores
 from phasevox.system.backend import Backend, Combination, Group
+from phasevox.system.model_types.encoder import EncoderConfig
 from phasevox.system.trained import POOLED
 
 NOT_NORMALISED = "Scores are not normalised"
+BORROWED = (
+    "The UBMs, subspaces and cohorts are the ready model's, which hears only the band below 4 kHz. The result is "
+    "flattered if these speakers are of a corpus that it was trained on."
+)
 CAVEATS = (ONE_SESSION, UNKNOWN_SESSIONS, SHARED_SESSIONS, NOT_CALIBRATED, NOT_NORMALISED)
 
 
@@ -46,6 +51,7 @@ class Experiment(Plan):
             for name, system in self.setup.systems.items()
             if self.corpus.has_transcripts or not system.model.needs_transcripts
         }
+        self._counted: dict[str, dict[str, float]] = {}
         configured = self.setup.combinations(self.systems)
         self.combinations = {name: self.possible(fusion) for name, fusion in configured.items()}  # uncalibrated
         if self.setup.outside and not (self.corpus.development and self.corpus.development.named):
@@ -55,7 +61,17 @@ class Experiment(Plan):
     def genders(self) -> list[str]:
         speakers = self.corpus.training_speakers
         enough = min(speakers.values(), default=0) >= self.setup.file.speakers_to_split_genders
-        return list(speakers) if self.recipe.splits_genders and enough else [POOLED]
+        return list(speakers) if self.recipe.splits_genders and enough and not self.borrowed else [POOLED]
+
+    @property
+    def borrowed(self) -> list[str]:
+        """The systems that the ready model has trained."""
+        able = (name for name, system in self.systems.items() if system.model.embeds and system.ubm)
+        return list(able) if self.setup.file.borrows else []
+
+    @property
+    def trains_on_enrolment(self) -> bool:
+        return self.corpus.training_set == "enroll" and len(self.borrowed) < len(self.systems)
 
     def possible(self, combination: Combination) -> Combination:
         """Without its normalisation, if this corpus has too few speakers for a cohort."""
@@ -67,7 +83,8 @@ class Experiment(Plan):
 
     @property
     def lacks_cohort(self) -> bool:
-        return self.training_speakers < self.setup.file.speakers_to_normalise
+        is_all_borrowed = len(self.borrowed) == len(self.systems)
+        return self.training_speakers < self.setup.file.speakers_to_normalise and not is_all_borrowed
 
     @property
     def training_set(self) -> str:
@@ -94,8 +111,29 @@ class Experiment(Plan):
 
     def sets(self, system: System) -> list[str]:
         is_trained = system.model.needs_ubm or system.model.needs_background
-        training = [self.training_set] if is_trained or self.cohort_set else []
-        return list(dict.fromkeys(itertools.chain(training, *self.scored.values())))
+        training = [self.training_set] if (is_trained or self.cohort_set) and system.name not in self.borrowed else []
+        scored = (sides for name, sides in self.scored.items() if system.name in self.systems_of(name))
+        return list(dict.fromkeys(itertools.chain(training, *scored)))
+
+    def systems_of(self, condition: str) -> dict[str, System]:
+        """The trials in shared conditions serve only to set a bar for the steady score."""
+        if condition != DEV_SHARED:
+            return self.systems
+        return {name: self.systems[name] for name in self.steady(self.combinations[FINAL]).weights}
+
+    def steady(self, final: Combination) -> Combination:
+        return final.steady({name: self.systems[name].transform for name in final.weights})
+
+    def per_speaker(self, system: System, data_set: str) -> int:
+        if data_set != self.training_set or data_set in itertools.chain(*self.scored.values()):
+            return 0
+        wanted = []
+        for reader in (other for other in self.systems.values() if other.feature_name == system.feature_name):
+            for_cohort = (
+                -(-reader.model.cohort_size // self.training_speakers) if isinstance(reader.model, EncoderConfig) else 0
+            )
+            wanted.append(reader.per_speaker or for_cohort)
+        return max(wanted) if all(wanted) else 0
 
     def enrols_as(self, condition: str) -> str:
         """The first condition if it has the same models, or else this one."""
@@ -109,33 +147,37 @@ class Experiment(Plan):
 
     @property
     def notes(self) -> list[str]:
-        """Where the corpus made the experiment depart from its setup."""
-        notes, speakers = [], self.corpus.training_speakers
+        """The corpus's, and where it made the experiment depart from its setup."""
+        notes = [note for note in self.corpus.notes if note != NO_BACKGROUND or self.trains_on_enrolment]
+        notes += [BORROWED] * bool(self.borrowed)
+        speakers = self.corpus.training_speakers
         if skipped := [name for name in self.setup.systems if name not in self.systems]:
             notes.append(
                 f"There are no transcripts, so {', '.join(skipped)} is not built, and `{FINAL}` fuses the rest."
             )
-        if self.recipe.splits_genders and self.genders == [POOLED]:
+        if self.recipe.splits_genders and self.genders == [POOLED] and not self.borrowed:
             counts = " and ".join(f"{count} {gender}" for gender, count in speakers.items())
             cause = f"each needs {self.setup.file.speakers_to_split_genders} training speakers, and there are {counts}"
             notes.append(f"Genders are pooled: {cause if speakers else 'labels are missing, or trials cross them'}.")
-        elif self.recipe.splits_genders:
+        elif self.genders != [POOLED]:
             notes.append("Each gender has its own models and cohort.")
         if self.lacks_cohort:
             notes.append(
                 f"{NOT_NORMALISED}: a cohort needs {self.setup.file.speakers_to_normalise} training "
                 f"speakers, and there are {self.training_speakers}."
             )
-        if self.setup.outside:
-            notes.append("We cannot check that an outside system was not trained on the development or test speakers.")
+        for name in self.setup.beside_phase:
+            notes.append(f"We cannot check that `{name}` was not trained on the development or test speakers.")
         return notes
 
     @property
     def warnings(self) -> list[str]:
         """The notes that whoever uses the exported model must know too."""
-        return [note for note in (*self.corpus.notes, *self.notes) if note.startswith(CAVEATS)]
+        return [note for note in self.notes if note.startswith(CAVEATS)]
 
     def enrols_its_cohort(self, system: System) -> bool:
+        if system.name in self.borrowed:
+            return False
         return self.corpus.training_set == "enroll" or not (system.model.embeds or self.cohort_set)
 
     def subset(self, condition: str, name: str, trials: Trials) -> Array:
@@ -153,7 +195,7 @@ class Experiment(Plan):
         return [gender for gender in self.genders if self.layout.trials(listed, gender).exists()]
 
     def stamps(self, condition: str) -> dict[str, str]:
-        scored = itertools.product(self.genders_of(condition), self.systems.values())
+        scored = itertools.product(self.genders_of(condition), self.systems_of(condition).values())
         raw = [raw_stamp(self.layout.scores(system, condition, gender)) for gender, system in scored]
         return {
             f"the {condition} trials": stamp(self.layout.trials(condition)),
@@ -180,7 +222,7 @@ class Experiment(Plan):
         trials = every_trial if gender == POOLED else read_trials(self.layout.trials(condition, gender))
         raw = {
             name: read_raw_scores(self.layout.scores(system, condition, gender), trials)
-            for name, system in self.systems.items()
+            for name, system in self.systems_of(condition).items()
         }
         return Group(raw, every_trial.find(trials))
 
@@ -202,7 +244,7 @@ class Experiment(Plan):
     def seconds(self, condition: str, trials: Trials) -> tuple[Array, Array]:
         """How much speech each model and each test has, as the first system of `final` hears it."""
         enrolment = self.enrolment(condition)
-        enrolled, tested = (self._seconds[name] for name in self.scored[condition])
+        enrolled, tested = (self._seconds(name) for name in self.scored[condition])
         models = [sum(enrolled.get(key, 0) for key in set(enrolment[model])) for model in trials.models]
         return np.array(models, float), np.array([tested.get(key, 0) for key in trials.tests], float)
 
@@ -210,8 +252,9 @@ class Experiment(Plan):
         """Another program has not heard the copies that we made."""
         return {} if condition == DEV_SHARED else self.setup.outside
 
-    @cached_property
-    def _seconds(self) -> dict[str, dict[str, float]]:
-        system = self.systems[next(iter(self.combinations[FINAL].weights))]
-        sets = set(itertools.chain(*self.scored.values()))
-        return {name: FeatureData(self.layout.features(system, name)).speech_seconds(system.feature) for name in sets}
+    def _seconds(self, data_set: str) -> dict[str, float]:
+        if data_set not in self._counted:
+            systems = (self.systems[name] for name in self.combinations[FINAL].weights)
+            system = next(system for system in systems if data_set in self.sets(system))
+            self._counted[data_set] = FeatureData(self.layout.features(system, data_set)).speech_seconds(system.feature)
+        return self._counted[data_set]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from phasevox.engine.command import Run
 from phasevox.engine.provenance import Output, digest
+from phasevox.errors import InputError
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.fusion import fitted_combinations
 from phasevox.experiment.layout import FINAL
@@ -53,5 +54,13 @@ def _directory(experiment: Experiment, system: System, gender: str) -> Path:
 def _stream(experiment: Experiment, system: System, gender: str) -> Stream:
     directory = _directory(experiment, system, gender)
     trained = Trained.of(directory, embeds=True) if system.model.embeds else SpeakerModels(directory)
-    ubm = read_ubm(experiment.layout.ubm(system, gender)) if system.model.embeds else trained.parameters.ubm
-    return Stream(system.feature, trained.description.config, trained.recogniser, ubm, trained.cohort)
+    config = trained.description.config
+    ubm = (
+        read_ubm(experiment.layout.ubm(system, gender))
+        if config.embeds and config.needs_ubm
+        else trained.parameters.ubm
+    )
+    encoder = config.encoder() if config.needs_encoder else None
+    if encoder and encoder.identity != trained.description.ubm:
+        raise InputError(f"{encoder.name}: has changed since the scores were made; run the recipe again from stage 3")
+    return Stream(system.feature, config, trained.recogniser, ubm, trained.cohort, encoder)

@@ -65,16 +65,14 @@ class Grid:
         if unused := [axis.name for axis in axes if axis.system and axis.system not in self._fusion.systems]:
             raise InputError(f"{unused[0]}: changes nothing in `{judged}`; choose what to measure with --system")
         self._files: dict[str, str] = {}
-        self._systems = {name: self._paths(system) for name, system in setup.systems.items()}
+        self._systems = setup.portable["systems"]
         self.fusions = {f"point{number + 1}": self._fusion_at(point) for number, point in enumerate(self.points)}
 
     def write(self) -> Path:
         """The setup: the original's systems come first, so that their UBMs and statistics are the ones shared."""
-        augmentation = self.setup.augmentation
-        content = plain(self.setup.file) | {
+        content: dict[str, Any] = self.setup.portable | {
             "systems": self._systems,
             "fusions": plain({FINAL: self.setup.file.fusions[FINAL]} | self.fusions),
-            "augmentation": augmentation and str(augmentation.absolute()),
             "speakers_to_normalise": 0 if self._sets("normalisation") else self.setup.file.speakers_to_normalise,
             "outside": {},
             "tables": {},
@@ -113,22 +111,18 @@ class Grid:
         if same := [other.name for other in (system, *self.setup.systems.values()) if list(_configs(other)) == configs]:
             return same[0]
         name = f"{system.name}.{digest(configs)[:6]}"
-        self._systems[name] = {part: self._file(system, part, config) for part, config in zip(PARTS, configs) if config}
+        files = {part: self._file(system, part, config) for part, config in zip(PARTS, configs) if config}
+        self._systems[name] = plain(system.files) | files
         return name
 
     def _file(self, system: System, part: str, config: msgspec.Struct) -> str:
         """Named by its contents, so that a later grid finds the features that this one made."""
         for other in self.setup.systems.values():
             if _configs(other)[PARTS.index(part)] == config:
-                return self._paths(other)[part]
+                return getattr(other.files, part)
         name = f"{system.feature_name if part == 'features' else part}.{digest(config)[:6]}.yaml"
         self._files[name] = yaml.safe_dump(plain(config), sort_keys=False)
         return name
-
-    @staticmethod
-    def _paths(system: System) -> dict[str, str]:
-        paths = system.feature_path, system.ubm_path, system.model_path
-        return {part: str(path.absolute()) for part, path in zip(PARTS, paths) if path}
 
 
 def _configs(system: System) -> tuple[Any, Any, Any]:

@@ -43,6 +43,7 @@ class Layout:
         self.work = work
         self.options = work / "options.json"
         self.last_root = work / RECORDS / "root"
+        self.setup_with_encoder = work / "conf/with_encoder.yaml"
         self.data = work / "data"
         self.calibration = work / "exp/calibration"
         self.fused = work / "exp/scores"  # a directory for each condition
@@ -91,7 +92,8 @@ class Layout:
         return self.system(system.ubm_owner) / f"ubm{_for(gender)}"
 
     def statistics(self, system: "System", data_set: str, gender: str = POOLED) -> Path:
-        return self.system(system.ubm_owner) / f"stats_{data_set}{_for(gender)}"
+        kind = "embeddings" if system.model.needs_encoder else "stats"
+        return self.system(system.ubm_owner) / f"{kind}_{data_set}{_for(gender)}"
 
     def trained(self, system: "System", gender: str = POOLED) -> Path:
         name = "classifier" if system.model.classifies else "jfa" if system.model.embeds else "independent"

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from phasevox.compute import Array
 from phasevox.engine.provenance import digest, stamp
 from phasevox.errors import InputError
@@ -29,6 +31,11 @@ class Outside(Settings, frozen=True):
 class OutsideSystem:
     def __init__(self, config: Outside, setup: Path) -> None:
         self.config, self.path = config, setup.parent / Path(str(config.scores or config.embeddings)).expanduser()
+
+    @property
+    def portable(self) -> Outside:
+        key = "scores" if self.config.scores else "embeddings"
+        return msgspec.structs.replace(self.config, **{key: str(self.path.absolute())})
 
     def stamp(self, condition: str) -> str:
         return digest(self.config, stamp(self._file(condition)) if self.config.scores else scp_stamp(self._scp()))

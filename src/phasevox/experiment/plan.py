@@ -26,6 +26,10 @@ class Plan:
         """The data sets whose features a system needs."""
         raise NotImplementedError
 
+    def per_speaker(self, system: System, data_set: str) -> int:
+        """How many of a speaker's recordings there need the system's features; 0 for all."""
+        return 0
+
     @property
     def settings(self) -> dict[str, dict[str, object]]:
         """Every config, by system."""

@@ -27,9 +27,10 @@ def publish(out: Output, results: object, document: Document) -> None:
 
 
 def where_the_rest_is(directory: Path, notes: int) -> str:
+    counted = f"{notes} note{'s' * (notes != 1)}"
     return (
         f"The rest is in {shown(directory)}/:\n"
-        f"{PAGE} and {MARKDOWN} have every table and {notes} notes; figures/ and tables/ are for print."
+        f"{PAGE} and {MARKDOWN} have every table and {counted}; figures/ and tables/ are for print."
     )
 
 

@@ -25,6 +25,7 @@ from phasevox.report.document import Document
 from phasevox.report.results import ConditionResults, LabelResults, Results
 from phasevox.report.tables import main_table, summary, tables
 from phasevox.report.text import WIDTH, as_text
+from phasevox.report.verdict import EQUIPMENT
 from phasevox.scoring.comparison import Comparison, compare
 from phasevox.scoring.llr_metrics import calibration_failure, evaluate_llrs
 from phasevox.scoring.metrics import SRE08, Metrics, evaluate, has_both_kinds
@@ -43,7 +44,9 @@ def make_report(experiment: Experiment, run: Run, *, with_controls: bool = False
     """Returns what the terminal should show."""
     layout, setup = experiment.layout, experiment.setup
     settings = experiment.settings
-    notes = [*experiment.corpus.notes, *experiment.notes, *notes_of_steps(experiment)]
+    notes = [*experiment.notes, *notes_of_steps(experiment)]
+    if not all(info.crosses_equipment for info in experiment.corpus.conditions.values()):
+        notes.append(EQUIPMENT.strip())
     inputs = {"the corpus": digest(experiment.corpus), "the notes": digest(notes)}
     inputs["the labels"] = digest(*(stamp(layout.label(name)) for name in experiment.corpus.labels))
     controls = read_controls(experiment) if with_controls else {}
@@ -100,7 +103,7 @@ def _measure(
     def gain(before: str, after: str) -> Comparison:
         return compare(main, plotted[before], plotted[after], SRE08, heard, speakers)
 
-    outside = [name for system in experiment.setup.outside for name in (system, with_phase(system))]
+    outside = [name for system in experiment.setup.beside_phase for name in (system, with_phase(system))]
     parts = [name for name in final.weights if combinations[name].weights != combinations[BASELINE].weights]
     if len(parts) > MAX_CURVES:
         parts = [name for name in experiment.setup.file.fusions if name in combinations and name != FINAL]
@@ -119,7 +122,7 @@ def _measure(
     results = ConditionResults(
         label=f"{condition} {info.headline}" if info.headline else condition,
         phase=gain(BASELINE, FINAL),
-        outside={name: gain(name, with_phase(name)) for name in experiment.setup.outside},
+        outside={name: gain(name, with_phase(name)) for name in experiment.setup.beside_phase},
         systems=systems,
         llrs=llrs,
         calibration_failure=calibration_failure(plotted[FINAL][heard], main.is_target[heard]) if llrs else None,

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
 from phasevox.engine.config import find_config, load_config
 from phasevox.engine.feature_config import load_feature
+from phasevox.engine.provenance import plain
 from phasevox.engine.recipes import find_recipe
 from phasevox.errors import InputError, suggestion
 from phasevox.experiment.layout import FINAL, RESERVED
@@ -37,6 +38,7 @@ class SystemFiles(Settings, frozen=True):
     features: str
     model: str
     ubm: str = "conf/ubm.yaml"  # for the types that need one
+    per_speaker: Count | None = None  # training recordings, if not all
 
 
 class Fusion(Settings, frozen=True):
@@ -71,6 +73,7 @@ class SetupFile(Settings, frozen=True):
     speakers_to_normalise: Natural = 0  # with fewer training speakers, a cohort does more harm than good
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0  # of the background's speakers, to calibrate on
     augmentation: str | None = None
+    borrows: bool = False  # the ready model's UBMs, subspaces and cohorts, for the systems that have them
     outside: dict[str, Outside] = {}  # noqa: RUF012 (msgspec copies it)
     tables: dict[str, dict[str, str]] = {}  # noqa: RUF012 title → row label → system
 
@@ -87,6 +90,14 @@ class System:
     ubm_path: Path | None
     ubm: UbmConfig | None
     ubm_owner: str  # the first system with the same features and UBM config, whose UBM and statistics it uses
+    per_speaker: int | None = None
+
+    @property
+    def files(self) -> SystemFiles:
+        """As a setup in any directory could name them."""
+        ubm = {"ubm": str(self.ubm_path.absolute())} if self.ubm_path else {}
+        paths = str(self.feature_path.absolute()), str(self.model_path.absolute())
+        return SystemFiles(*paths, **ubm, per_speaker=self.per_speaker)
 
     @property
     def feature_name(self) -> str:
@@ -143,7 +154,29 @@ class Setup:
         for name in self.outside:  # the development trials will weight the two against each other
             ours[name] = Combination({name: 1.0}, Normalisation())
             ours[with_phase(name)] = Combination({name: 1.0} | phase, headline.normalisation)
+        for name in self.encoders:
+            weights = {name: headline.weights.get(name, 1.0)} | phase
+            fusion = Fusion(list(weights), weights=list(weights.values()), normalisation=headline.normalisation)
+            ours[with_phase(name)] = combination(fusion)
         return ours | {BASELINE: baseline, FINAL: headline}
+
+    @property
+    def encoders(self) -> list[str]:
+        return [name for name, system in self.systems.items() if system.model.needs_encoder]
+
+    @property
+    def beside_phase(self) -> list[str]:
+        """Other people's systems, each of which gets a verdict on what phase adds to it."""
+        return [*self.outside, *self.encoders]
+
+    @property
+    def portable(self) -> dict[str, Any]:
+        """Its file's contents, with paths that hold from any directory."""
+        return plain(self.file) | {
+            "systems": {name: plain(system.files) for name, system in self.systems.items()},
+            "augmentation": self.augmentation and str(self.augmentation.absolute()),
+            "outside": {name: plain(system.portable) for name, system in self.outside.items()},
+        }
 
     def combination(self, fusion: Fusion, kept: Collection[str]) -> Combination:
         """Of the fusion's systems that are kept, with weights that sum to 1."""
@@ -160,7 +193,8 @@ class Setup:
         ubm_path = find_config(files.ubm, self.path) if config.needs_ubm else None
         ubm = load_config(ubm_path, UbmConfig) if ubm_path else None
         owner = next((s.name for s in self.systems.values() if (s.feature_name, s.ubm) == (features.stem, ubm)), name)
-        return System(name, features, load_feature(features), model, config, ubm_path, ubm, owner)
+        owner = owner if ubm else name
+        return System(name, features, load_feature(features), model, config, ubm_path, ubm, owner, files.per_speaker)
 
     def _check_names(self) -> None:
         file, features = self.file, dict[str, System]()
@@ -173,7 +207,7 @@ class Setup:
             if not NAME.fullmatch(name) or name in RESERVED:
                 rule = f"use letters, digits and _.+- but not {', '.join(sorted(RESERVED))}"
                 raise self._refusal(f"'{name}' names a directory, so {rule}")
-        names = [*file.systems, *file.fusions, *file.outside, *map(with_phase, file.outside), BASELINE]
+        names = [*file.systems, *file.fusions, *file.outside, *map(with_phase, self.beside_phase), BASELINE]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise self._refusal(f"the name '{repeated[0]}' is taken (`{BASELINE}` is always `{FINAL}` without phase)")
         if FINAL not in file.fusions:
@@ -194,7 +228,10 @@ class Setup:
         systems = [self.systems[name] for name in combination.weights if name in self.systems]
         if normalisation.method == "zt" and not all(system.model.embeds for system in systems):
             raise self._refusal("ZT-norm needs the cohort scored against itself, which only types that embed do")
-        if normalisation.follows_fusion and len({s.model if s.model.embeds else None for s in systems}) > 1:
+        if (
+            normalisation.follows_fusion
+            and len({(s.model, s.per_speaker) if s.model.embeds else None for s in systems}) > 1
+        ):
             raise self._refusal(f"`{normalisation.method}` fuses cohorts, so the systems must share one model config")
 
     def _refusal(self, cause: str) -> InputError:

@@ -16,8 +16,9 @@ from phasevox.errors import InputError, some, suggestion
 from phasevox.experiment.experiment import Experiment
 from phasevox.experiment.fusion import calibrate
 from phasevox.experiment.grid import Grid, parse_axis
-from phasevox.experiment.launch import last_launch
+from phasevox.experiment.launching.launch import last_launch
 from phasevox.experiment.layout import FINAL, Layout
+from phasevox.experiment.setup import Setup
 from phasevox.io.text import write_files
 from phasevox.io.trials import write_scores
 from phasevox.report.sweep import Point, SweepResults, sweep_table
@@ -35,7 +36,7 @@ def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job
     if last_root.exists() and Path(root := os.fsdecode(last_root.read_bytes())).is_dir():
         os.environ["PHASEVOX_ROOT"] = root  # so that a copied recipe's configs are the ones that are found
     launch = last_launch(work)
-    setup = launch.setup
+    setup = Setup(launch.setup_path)
     choices = [*setup.systems, *setup.file.fusions]
     axes = [parse_axis(text, list(setup.systems)) for text in texts]
     concerned = {axis.system for axis in axes}
@@ -52,6 +53,7 @@ def sweep(work: Path, texts: Sequence[str], run: Run, *, judged: str | None, job
             values = " ".join(f"{axis.name}={value}" for axis, value in zip(axes, point))
             raise InputError(f"{values} leaves only {some(sorted(unbuilt))}, which needs transcripts; drop that value")
     options = ["--work-dir", str(work), "--setup", str(path := grid.write()), "--stop-stage", "4", "--no-remember"]
+    options += ["--forget", "encoder"]  # which is in the grid's setup already
     script = [shutil.which("bash") or "bash", str(launch.directory / "run.sh")]
     if subprocess.run([*script, *options, *job_options], stdout=sys.stderr).returncode:
         raise JobError("the recipe could not build the grid's systems; what it finished is kept")

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phasevox.engine.command import Run
-from phasevox.experiment import export, fusion, leaks, report, shell
+from phasevox.experiment import export, fusion, leaks, report
 from phasevox.experiment.experiment import Experiment
+from phasevox.experiment.launching import shell
 from phasevox.experiment.plan import Plan
 from phasevox.experiment.setup import Setup
 from phasevox.experiment.spoofing import experiment as spoofing

@@ -36,7 +36,8 @@ def validate(experiment: Experiment, model: ModelDescription, out: Output) -> No
     failures = _failures(experiment, final)
     if corpus.development and not failures:
         strangers = _strangers(experiment, final, _scores(experiment, DEV, final))
-        familiarity = fit_familiarity(experiment, final, ["train", DEV, "enroll", "test"], out)
+        alike = [] if corpus.development.named else ["train"]  # people set aside by chance speak for the rest
+        familiarity = fit_familiarity(experiment, final, [*alike, DEV, "enroll", "test"], out)
         model.validation = Validation(corpus.development.speakers, strangers, familiarity)
         return
 
@@ -45,7 +46,7 @@ def validate(experiment: Experiment, model: ModelDescription, out: Output) -> No
     model.warnings += failures
     final = model.combination = final.uncalibrated
     trained_on = None
-    if corpus.training_set == "enroll":
+    if experiment.trains_on_enrolment and not experiment.borrowed:
         crossed = cross_validate(experiment, final, out)
         scores, trained_on = crossed.left_out, _trained_on(crossed)
     else:
@@ -85,23 +86,20 @@ def _failures(experiment: Experiment, final: Combination) -> list[str]:
     return failures
 
 
-def _steady(experiment: Experiment, final: Combination) -> Combination:
-    return final.steady({name: experiment.systems[name].transform for name in final.weights})
-
-
 def _strangers(experiment: Experiment, final: Combination, scores: Scores) -> Strangers:
     strangers = Strangers.fit(scores.steady[~scores.is_target])
-    if DEV_SHARED not in experiment.development:
+    steady = experiment.steady(final)
+    if DEV_SHARED not in experiment.development or steady.weights.keys() - experiment.systems_of(DEV_SHARED):
         return strangers
     trials, backend = experiment.backend(DEV_SHARED)
     if not (used := ~trials.is_target & (backend.reliabilities > 0) & backend.has_speech).any():
         return strangers
-    return strangers.sharing(backend.scores(_steady(experiment, final))[used], backend.reliabilities[used])
+    return strangers.sharing(backend.scores(steady)[used], backend.reliabilities[used])
 
 
 def _scores(experiment: Experiment, condition: str, final: Combination) -> Scores:
     trials, backend = experiment.backend(condition)
-    heard, steady = backend.has_speech, _steady(experiment, final)
+    heard, steady = backend.has_speech, experiment.steady(final)
 
     def as_if_not_enrolled(combination: Combination) -> Array:
         if combination.normalisation.method == "cohort" and not experiment.cohort_set:

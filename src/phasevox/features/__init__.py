@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from phasevox.features.delta_phase import DeltaPhase
+from phasevox.features.fbank import Fbank
 from phasevox.features.group_delay import GroupDelay
 from phasevox.features.harmonic_phase import HarmonicPhase
 from phasevox.features.instantaneous_frequency import InstantaneousFrequency
@@ -13,6 +14,7 @@ from phasevox.features.relative_phase import RelativePhase
 __all__ = [
     "AnyFeature",
     "DeltaPhase",
+    "Fbank",
     "GroupDelay",
     "HarmonicPhase",
     "InstantaneousFrequency",
@@ -23,5 +25,5 @@ __all__ = [
 
 # The register of feature types: naming a class here makes its tag a valid `type:` in configs.
 AnyFeature: TypeAlias = (
-    Mfcc | RelativePhase | DeltaPhase | GroupDelay | InstantaneousFrequency | HarmonicPhase | PulsePhase
+    Mfcc | Fbank | RelativePhase | DeltaPhase | GroupDelay | InstantaneousFrequency | HarmonicPhase | PulsePhase
 )

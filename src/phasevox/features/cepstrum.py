@@ -13,8 +13,8 @@ from phasevox.features.base import Feature
 from phasevox.settings import Count, Fraction, NonNegative, Real
 
 
-class Cepstral(Feature, frozen=True):
-    """The options that all cepstra share, under Kaldi's names."""
+class Filtered(Feature, frozen=True):
+    """The options of a window and its filter bank, under Kaldi's names."""
 
     window: Window = "povey"
     window_samples: WindowSamples | None = None  # the grid's frame length if not given
@@ -23,14 +23,8 @@ class Cepstral(Feature, frozen=True):
     num_mel_bins: Annotated[int, Meta(ge=3, le=1024)] = 23
     low_freq: NonNegative = 20.0
     high_freq: Real = 0.0  # zero or less: an offset from the Nyquist frequency
-    num_ceps: Count = 13  # counting c0
-    keep_c0: bool = True
 
     def __post_init__(self) -> None:
-        if not 1 - self.keep_c0 < self.num_ceps <= self.num_mel_bins:
-            raise InputError(
-                f"num_ceps ({self.num_ceps}) must leave a coefficient and not exceed num_mel_bins ({self.num_mel_bins})"
-            )
         if not self.low_freq < self.top_freq <= self.sample_rate / 2:
             raise InputError(
                 f"low_freq and high_freq give the band {self.low_freq:g} to {self.top_freq:g} Hz, "
@@ -57,6 +51,18 @@ class Cepstral(Feature, frozen=True):
     @property
     def top_freq(self) -> float:
         return self.high_freq if self.high_freq > 0 else self.sample_rate / 2 + self.high_freq
+
+
+class Cepstral(Filtered, frozen=True):
+    num_ceps: Count = 13  # counting c0
+    keep_c0: bool = True
+
+    def __post_init__(self) -> None:
+        if not 1 - self.keep_c0 < self.num_ceps <= self.num_mel_bins:
+            raise InputError(
+                f"num_ceps ({self.num_ceps}) must leave a coefficient and not exceed num_mel_bins ({self.num_mel_bins})"
+            )
+        super().__post_init__()
 
 
 def cosine_transform(feature: Cepstral, lifter: float = 0.0) -> Array:

@@ -5,8 +5,9 @@ import zlib
 import numpy as np
 
 from phasevox.compute import Array
-from phasevox.dsp.framing import EPSILON, Frames, fft_size, log_energy, spectrum
+from phasevox.dsp.framing import Frames, log_energy
 from phasevox.features.cepstrum import Cepstral, cosine_transform
+from phasevox.features.fbank import log_filter_bank
 from phasevox.settings import Fraction, NonNegative
 
 
@@ -20,19 +21,12 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
 
     def compute(self, frames: Frames) -> Array:
         windows, log_energies = self._windows(frames)
-        bands = self.log_filter_bank(windows)
+        bands = log_filter_bank(self, windows)
         bands = np.expm1(self.root * bands) / self.root if self.root else bands
         cepstra = bands @ cosine_transform(self, self.cepstral_lifter)
         if self.use_energy and self.keep_c0:
             cepstra[:, 0] = np.maximum(log_energies, np.log(self.energy_floor)) if self.energy_floor else log_energies
         return cepstra
-
-    def log_filter_bank(self, windows: Array) -> Array:
-        """The (frames, filters) log energies that the DCT is taken of."""
-        size = fft_size(self.length)
-        power = np.abs(spectrum(_preemphasise(windows, self.preemphasis), self.window, size))
-        power *= power
-        return np.log(np.maximum(power @ self.filter_bank * size**2, EPSILON))  # `spectrum` is X/size
 
     def _windows(self, frames: Frames) -> tuple[Array, Array]:
         """With their log energies."""
@@ -46,13 +40,3 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
         if self.remove_dc_offset:
             windows = windows - windows.mean(axis=1, keepdims=True)
         return windows, log_energy(windows)
-
-
-def _preemphasise(windows: Array, coefficient: float) -> Array:
-    """y(n) = x(n) − p·x(n−1) within each window, taking x(−1) = x(0)."""
-    flat = windows.ravel()  # one long vector is faster than many rows; their first samples are mended below
-    emphasised = np.empty(windows.shape, np.float32)
-    np.multiply(flat[:-1], -coefficient, out=emphasised.ravel()[1:])
-    emphasised[:, 0] = -coefficient * windows[:, 0]
-    emphasised += windows
-    return emphasised

@@ -58,18 +58,25 @@ class Bundle:
     def array(self, number: int) -> Array:
         """In single precision or more."""
         if number not in self._arrays:
-            content = self._read(f"{number}.npy")
-            np.lib.format.read_magic(header := io.BytesIO(content))
-            shape, by_columns, dtype = np.lib.format.read_array_header_1_0(header)
-            is_packed = dtype == np.uint8 and len(shape) == 2 and shape[0] and shape[1] > HEADER.itemsize
-            if (
-                not (dtype.kind == "f" or is_packed)
-                or math.prod(shape) * dtype.itemsize != len(content) - header.tell()
-            ):
-                raise ValueError(f"array {number} is not as its header says")
-            array = np.ndarray(shape, dtype, content, header.tell(), order="F" if by_columns else "C")
-            self._arrays[number] = unpacked(array) if is_packed else array.astype(np.promote_types(dtype, np.float32))
+            array = self._stored(number)
+            if array.dtype == np.uint8 and array.ndim == 2 and len(array) and array.shape[1] > HEADER.itemsize:
+                self._arrays[number] = unpacked(array)
+            elif array.dtype.kind == "f":
+                self._arrays[number] = array.astype(np.promote_types(array.dtype, np.float32))
+            else:
+                raise ValueError(f"array {number} is not of numbers")
         return self._arrays[number]
+
+    def octets(self, number: int) -> bytes:
+        return self._stored(number).tobytes()
+
+    def _stored(self, number: int) -> Array:
+        content = self._read(f"{number}.npy")
+        np.lib.format.read_magic(header := io.BytesIO(content))
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(header)
+        if dtype.kind not in "fu" or math.prod(shape) * dtype.itemsize != len(content) - header.tell():
+            raise ValueError(f"array {number} is not as its header says")
+        return np.ndarray(shape, dtype, content, header.tell(), order="F" if by_columns else "C")
 
     def _read(self, name: str) -> bytes:
         with self._archive.open(name) as member:

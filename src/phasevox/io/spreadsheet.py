@@ -32,13 +32,17 @@ def read_sheet(
         raise InputError(f"{place}: two columns could be the {repeated[0]}; rename one")
     titles = [_plain(cell).replace(" ", "_") for cell in _cells(lines[start], delimiter)]
     names = [name or (title if others and titles.count(title) == 1 else "") for name, title in zip(header, titles)]
-    # Programs write a TSV's quotation marks as they are, and unbalanced too.
-    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, quoting=quoting)
+    # Programs write a TSV's quotation marks as they are, and unbalanced too. A spreadsheet's may hide a tab.
+    tabs = lines[start].count("\t")
+    is_literal = delimiter == "\t" and all(line.count("\t") == tabs for line in lines[start + 1 :] if '"' in line)
+    quoting: Any = csv.QUOTE_NONE if is_literal else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, quoting=quoting, strict=delimiter == "\t"
+    )
     number = start + 2
     try:
         for cells in reader:
-            cells = list(map(_unquoted, cells)) if delimiter == "\t" else cells
+            cells = list(map(_unquoted, cells)) if is_literal else cells
             row = {name: cell.strip() for name, cell in zip(names, cells) if name}
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise InputError(

@@ -7,6 +7,7 @@ from phasevox.dsp.framing import Frames, Window
 from phasevox.dsp.signal import Signal, at_rate, padded
 from phasevox.errors import InputError
 from phasevox.features.delta_phase import DeltaPhase
+from phasevox.features.fbank import log_filter_bank
 from phasevox.features.mfcc import Mfcc
 from phasevox.features.relative_phase import RelativePhase
 from phasevox.report.plots import BLUE, INK, ORANGE
@@ -37,7 +38,7 @@ def relative_phase_figure() -> Figure:
     for axes, (name, (glottis, pitch)) in zip(rows, SOURCES.items()):
         flow, speech = steady_vowel("a", glottis, pitch, rate)
         frame = Frames(speech, centre=20 * rate // pitch, shift=1, count=1)  # each at the start of a period
-        bands, theta = mfcc.log_filter_bank(frame.without_offset(mfcc.length)[0])[0], phase.compute(frame)[0]
+        bands, theta = log_filter_bank(mfcc, frame.without_offset(mfcc.length)[0])[0], phase.compute(frame)[0]
         curves = [(np.arange(1, len(bands) + 1), bands), (phase.bins * rate / phase.dft_samples, theta)]
         first = first or curves
         axes[0].plot(np.arange(400) * 1000 / rate, flow[frame.centre :][:400], color=INK)

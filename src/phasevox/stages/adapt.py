@@ -13,14 +13,17 @@ from phasevox.corpora.tree import Folder
 from phasevox.engine.provenance import digest, replacing
 from phasevox.errors import InputError, naming, some
 from phasevox.groups import in_turn
+from phasevox.installation import root
 from phasevox.io.audio import open_audio
 from phasevox.io.datadir import Segment
 from phasevox.scoring.llr_metrics import calibration_failure, evaluate_llrs
 from phasevox.scoring.metrics import det_curve, equal_error_rate, has_both_kinds
 from phasevox.stages.audio_data import excerpt, held
+from phasevox.stages.statistics import checked_encoder
 from phasevox.store.model_file import ModelDescription, read_model, write_model
 from phasevox.system.decisions.adaptation import Reference, adapted
 from phasevox.system.hearing import Heard, Listener
+from phasevox.system.model_types.encoder import FEATURES
 from phasevox.system.trained import TrainedSystem
 
 MIN_PEOPLE, MAX_PEOPLE = 5, 100
@@ -49,13 +52,14 @@ class Adaptation:
     is_target: Array = field(repr=False)
 
 
-def adapt_model(model: Path, reference_dir: Path, out: Path, channel: int | None) -> Adaptation:
+def adapt_model(model: Path, reference_dir: Path, out: Path, channel: int | None, encoder: Path | None) -> Adaptation:
     exported = read_model(model)
-    clips, recordings, left_out = _heard(reference_dir, exported.system, channel)
+    system = exported.system.with_encoder(*checked_encoder(encoder, root() / FEATURES)) if encoder else exported.system
+    clips, recordings, left_out = _heard(reference_dir, system, channel)
     people = list(by_speaker(clips).values())
     condition, crosses_sessions = trials_among(people, MODEL_SIZES, same_gender=False)
     reference = Reference(recordings, {clip.id: clip.speaker for clip in clips}, condition.models, condition.trials)
-    system, validation, scores, is_target = adapted(exported.system, reference)
+    system, validation, scores, is_target = adapted(system, reference)
 
     combination, warnings = system.combination, [] if crosses_sessions else [ONE_SESSION]
     if not combination.calibration:

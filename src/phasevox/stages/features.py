@@ -56,6 +56,7 @@ class Writer:
     """One feature's output from one part."""
 
     feature: AnyFeature
+    spared: frozenset[str]
     feats: ArchiveWriter
     vad: ArchiveWriter
     done: Extracted = dataclasses.field(default_factory=Extracted)
@@ -81,6 +82,7 @@ Surveyed = tuple[Source, dict[str, Found]]  # with what find_speech found in its
 class Wanted(msgspec.Struct):
     feature: AnyFeature
     archives: Archives
+    spared: frozenset[str] = frozenset()  # utterances that it does not need
 
 
 class MakeFeats(Task[Surveyed, list[Extracted]]):
@@ -96,8 +98,12 @@ class MakeFeats(Task[Surveyed, list[Extracted]]):
             writers = []
             for wanted in self.wanted:
                 feats, vad = (stack.enter_context(wanted.archives.open(kind, part)) for kind in ("feats", "vad"))
-                writers.append(Writer(wanted.feature, feats, vad))
+                writers.append(Writer(wanted.feature, wanted.spared, feats, vad))
             for source, found in items:
+                if not self.fingerprints and all(
+                    key in one.spared for key, _, _ in source.utterances for one in writers
+                ):
+                    continue
                 try:
                     with open_audio(source.entry, self.channel) as recording:
                         self._extract(recording, source, found, writers)
@@ -127,8 +133,9 @@ class MakeFeats(Task[Surveyed, list[Extracted]]):
                     writer.done.unreadable[utterance] = cause
                 continue
             survey = found[utterance].survey(signal, rate) if utterance in found else None
-            extracted = extract_all((writer.feature for writer in alike), signal, rate, survey)
-            for writer in alike:
+            wanting = [writer for writer in alike if utterance not in writer.spared]
+            extracted = extract_all((writer.feature for writer in wanting), signal, rate, survey)
+            for writer in wanting:
                 writer.done.resampled += recording.rate != writer.feature.sample_rate
                 writer.done.lossy += recording.lossy
                 writer.write(utterance, *extracted[writer.feature], len(signal), compress=self.compress)
@@ -149,8 +156,15 @@ def make_feats(
     compress: bool,
     fingerprints: bool = False,
     speech_dir: Path | None = None,
+    per_speaker: Sequence[int] = (),
 ) -> None:
-    """fingerprints : go in the first directory. speech_dir : of find_speech, to spare running the detector again."""
+    """
+    fingerprints : go in the first directory.
+    speech_dir   : of find_speech, to spare running the detector again.
+    per_speaker  : for each feature, about how many of a speaker's utterances get it; 0 for all.
+    """
+    if len(per_speaker) not in (0, len(features)):
+        raise InputError("give --per-speaker once for each config, or not at all")
     if len({path.resolve() for path in out_dirs}) != len(features) or len(out_dirs) != len(features):
         raise InputError(f"give a different directory to write for each of the {len(features)} configs")
     data = AudioData(data_dir, *out_dirs)
@@ -158,13 +172,14 @@ def make_feats(
     surveys = Surveys(speech_dir, vad, data, channel) if speech_dir else None
     stamps, stale = data.stamps(), list[tuple[AnyFeature, Output]]()
     with contextlib.ExitStack() as stack:
-        for feature, out_dir in zip(features, out_dirs):
+        for feature, out_dir, most in zip(features, out_dirs, per_speaker or itertools.repeat(0)):
             inputs = stamps | ({"the speech found": surveys.stamp} if surveys and feature.vad == vad else {})
             settings = {
                 "features": feature,
                 "channel": channel,
                 "skip_unreadable": skip_unreadable,
                 "compress": compress,
+                "per_speaker": most or None,
             }
             is_lacking = (
                 SKIPPED_STAGE not in os.environ
@@ -182,7 +197,14 @@ def make_feats(
         if not stale:
             return
         # Mended audio changes the archives, though no input has.
-        wanted = [Wanted(feature, Archives.of(out, read_unusable(out.directory))) for feature, out in stale]
+        wanted = [
+            Wanted(
+                feature,
+                Archives.of(out, read_unusable(out.directory)),
+                _spared(data, out.record.settings["per_speaker"]),
+            )
+            for feature, out in stale
+        ]
         first, *others = (out for _, out in stale)
         task = MakeFeats(wanted, channel, compress, fingerprints and first.directory == out_dirs[0])
         items = [(source, surveys.of(source) if surveys else {}) for source in data.sources]
@@ -191,6 +213,15 @@ def make_feats(
             _finish(out, feature, data, _merged(parts), skip_unreadable=skip_unreadable)
             if task.fingerprints and out is first:
                 write_files(out.staging, {FINGERPRINTS: format_table(_merged(parts).fingerprints)})
+
+
+def _spared(data: AudioData, most: int | None) -> frozenset[str]:
+    """The rest are evenly spread, and in pairs, since a recording and its degraded copy stand side by side."""
+    spared = set[str]()
+    for keys in data.spk2utt.values() if most else ():
+        stride = -(-len(keys) // (most or 1))
+        spared.update(key for number, key in enumerate(keys) if number // 2 % stride)
+    return frozenset(spared)
 
 
 def _finish(out: Output, feature: AnyFeature, data: AudioData, done: Extracted, *, skip_unreadable: bool) -> None:

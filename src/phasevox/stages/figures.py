@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf")
-WIDE, NARROW = ("mfcc", "relative_phase_synchronous", "mfdp"), ("mfcc_8k", "mfdp")  # the features drawn by default
+# The features that are drawn by default.
+WIDE = "mfcc", "instantaneous_frequency", "mfdp", "relative_phase_synchronous", "harmonic_phase", "pulse_phase"
+NARROW = "mfcc_8k", "tuned/frequency_wide_8k", "mfdp", "harmonic_phase", "pulse_phase"
 
 
 def plot_recording(

@@ -1,4 +1,4 @@
-"""acc_stats: utterances' statistics against a UBM, and reading them back."""
+"""acc_stats and extract_embeddings: each utterance as statistics against a UBM, or as an encoder's embedding."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,26 +9,46 @@ import msgspec
 
 from phasevox.engine.command import Run
 from phasevox.engine.dispatch import map_parts
+from phasevox.engine.feature_config import load_feature
 from phasevox.engine.provenance import Output, digest
 from phasevox.engine.task import Archives, Task
 from phasevox.errors import InputError
-from phasevox.io.archive import Entry
+from phasevox.features import Fbank
+from phasevox.io.archive import ArchiveWriter, Entry
 from phasevox.io.datadir import UNUSABLE, DataDir
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.stages.feature_data import FeatureData, Utterance, name_silent, scp_stamp
 from phasevox.stages.ubm import read_ubm, require_ubm_features, ubm_identity
 from phasevox.store.descriptions import DESCRIPTION, Description, read_description, write_description
+from phasevox.system.encoder import Encoder
+from phasevox.system.model_types.encoder import EncoderConfig
 from phasevox.system.ubm import Ubm
+
+STATS, EMBEDDINGS = "stats", "embeddings"  # the stem of each one's scp file and archives
 
 
 class StatsDescription(Description):
     kinds = ("statistics",)
-    ubm: str  # what `ubm_identity` said of it
+    ubm: str  # what `ubm_identity` said of it; or the encoder's identity
     ubm_directory: str
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
+
+    @property
+    def stem(self) -> str:
+        return STATS if self.shape[1:] else EMBEDDINGS
 
 
-class AccStats(Task[Utterance, dict[str, str]]):
+class Summarise(Task[Utterance, dict[str, str]]):
+    """Gives where each utterance's array is."""
+
+    def written(self, summariser: Ubm | Encoder, archive: ArchiveWriter, items: list[Utterance]) -> dict[str, str]:
+        read = ((utterance.feats.key, utterance.read()) for utterance in items)
+        return {
+            key: archive.write(key, summariser.statistics(speech)) for key, speech in read if speech.is_speech.any()
+        }
+
+
+class AccStats(Summarise):
     ubm_directory: Path
     archives: Archives
 
@@ -37,65 +57,96 @@ class AccStats(Task[Utterance, dict[str, str]]):
         return read_ubm(self.ubm_directory)
 
     def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
-        locations = {}
-        with self.archives.open("stats", part) as archive:
-            for utterance in items:
-                if (speech := utterance.read()).is_speech.any():
-                    locations[utterance.feats.key] = archive.write(utterance.feats.key, self.ubm.statistics(speech))
-        return locations
+        with self.archives.open(STATS, part) as archive:
+            return self.written(self.ubm, archive, items)
+
+
+class ExtractEmbeddings(Summarise):
+    config: EncoderConfig
+    archives: Archives
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self.config.encoder()
+
+    def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
+        with self.archives.open(EMBEDDINGS, part) as archive:
+            return self.written(self.encoder, archive, items)
 
 
 def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
     ubm, data = read_ubm(ubm_dir), FeatureData(data_dir)
     require_ubm_features(ubm_dir, ubm, data)
-    identity = ubm_identity(ubm_dir)
-    inputs = {"the UBM": identity, **data.stamps("input")}
-    with Output(out_dir, "acc_stats", run, {}, inputs, ("stats.scp", "utt2spk", DESCRIPTION)) as out:
+    description = StatsDescription(ubm_identity(ubm_dir), str(ubm_dir), (ubm.gmm.size, 1 + ubm.gmm.dimension))
+    inputs = {"the UBM": description.ubm, **data.stamps("input")}
+    with Output(out_dir, "acc_stats", run, {}, inputs, (f"{STATS}.scp", "utt2spk", DESCRIPTION)) as out:
         out.end_if_current()
-        parts = map_parts(out, AccStats(ubm_dir, Archives.of(out)), data.utterances())
-        locations = {key: location for part in parts for key, location in part.items()}
-        silent = dict.fromkeys(data.utt2spk.keys() - locations.keys(), "has no frame of speech")
-        name_silent(silent)
-        if not locations:
-            raise InputError(f"{data_dir}: none of its {len(silent)} utterances has a frame of speech")
-        lists = {
-            "stats.scp": locations,
-            "utt2spk": {key: data.utt2spk[key] for key in locations},
-            UNUSABLE: {**data.unusable, **silent},
-        }
-        write_files(out.staging, {name: format_table(entries) for name, entries in lists.items()})
-        write_description(out.staging, StatsDescription(identity, str(ubm_dir), (ubm.gmm.size, 1 + ubm.gmm.dimension)))
-        out.summary = f"{len(locations)} utterances, {len(silent)} left out"
+        _summarise(out, AccStats(ubm_dir, Archives.of(out)), data, description)
+
+
+def extract_embeddings(config: EncoderConfig, data_dir: Path, out_dir: Path, run: Run) -> None:
+    encoder, data = config.encoder(), FeatureData(data_dir)
+    inputs = {"the encoder": encoder.identity, **data.stamps("input")}
+    with Output(out_dir, "extract_embeddings", run, {}, inputs, (f"{EMBEDDINGS}.scp", "utt2spk", DESCRIPTION)) as out:
+        out.end_if_current()
+        description = StatsDescription(encoder.identity, config.file, (encoder.size(data.kind.dimension),))
+        _summarise(out, ExtractEmbeddings(config, Archives.of(out)), data, description)
+
+
+def checked_encoder(file: Path, features: Path) -> tuple[Fbank, EncoderConfig]:
+    """Once the one is known to fit the other."""
+    if not isinstance(feature := load_feature(features), Fbank):
+        raise InputError(f"{features}: an encoder reads `type: fbank`")
+    (config := EncoderConfig(str(file))).encoder().size(feature.num_mel_bins)
+    return feature, config
+
+
+def _summarise(out: Output, task: Summarise, data: FeatureData, description: StatsDescription) -> None:
+    locations = {key: location for part in map_parts(out, task, data.utterances()) for key, location in part.items()}
+    silent = dict.fromkeys(data.utt2spk.keys() - locations.keys(), "has no frame of speech")
+    name_silent(silent)
+    if not locations:
+        raise InputError(f"{data.path}: none of its {len(silent)} utterances has a frame of speech")
+    lists = {
+        f"{description.stem}.scp": locations,
+        "utt2spk": {key: data.utt2spk[key] for key in locations},
+        UNUSABLE: {**data.unusable, **silent},
+    }
+    write_files(out.staging, {name: format_table(entries) for name, entries in lists.items()})
+    write_description(out.staging, description)
+    out.summary = f"{len(locations)} utterances, {len(silent)} left out"
 
 
 class StoredStats(msgspec.Struct, array_like=True, tag=True):
     """Some recordings' statistics, read each time they are used so that none stays in memory."""
 
     entries: list[Entry]
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
 
     def __len__(self) -> int:
         return len(self.entries)
 
     def __getitem__(self, number: int) -> Any:
         entry = self.entries[number]
-        if (matrix := entry.read(2)).shape != self.shape:
-            raise InputError(f"{entry.place}: {entry.key} is {matrix.shape} in size, but its UBM gives {self.shape}")
+        if (matrix := entry.read(len(self.shape))).shape != self.shape:
+            raise InputError(f"{entry.place}: {entry.key} is {matrix.shape} in size, where the others are {self.shape}")
         return matrix
 
 
 class StatsData(DataDir):
-    """The output of acc_stats, checked to come from the expected UBM."""
+    """The output of either step, checked to come from the expected UBM or encoder."""
 
     def __init__(self, path: Path, ubm: str, model: Path) -> None:
         self.description = read_description(path, StatsDescription)
+        if self.description.ubm != ubm and self.description.stem == EMBEDDINGS:
+            raise InputError(f"{path}: is not from the encoder of {model}; run extract_embeddings again with that one")
         if self.description.ubm != ubm:
             raise InputError(
                 f"{path} was accumulated with the UBM then in {self.description.ubm_directory}, which is not "
                 f"that of {model}; run acc_stats again with the right UBM"
             )
         super().__init__(path)
-        self.scp = Table(path / "stats.scp", "utterance location...")
+        self.scp = Table(path / f"{self.description.stem}.scp", "utterance location...")
         self.utt2spk.require_within(self.scp, self.scp.path)
 
     def stored(self, utterances: Sequence[str]) -> StoredStats:

@@ -1,4 +1,4 @@
-"""train_jfa and train_hmm: whatever a model type learns from background speech."""
+"""train_jfa, train_hmm and keep_cohort: whatever a model type learns from background speech."""
 
 from functools import cached_property
 from pathlib import Path
@@ -105,6 +105,9 @@ def train(
 def training_data(config: AnyModel, data_dir: Path, ubm_dir: Path | None) -> FeatureData | StatsData:
     if config.needs_ubm != bool(ubm_dir):
         raise InputError(f"this type of model {'needs a' if config.needs_ubm else 'takes no'} UBM")
+    if config.needs_encoder:
+        encoder = config.encoder()
+        return StatsData(data_dir, encoder.identity, Path(encoder.name))
     ubm = read_ubm(ubm_dir) if ubm_dir else None
     if ubm_dir and config.embeds:
         return StatsData(data_dir, ubm_identity(ubm_dir), ubm_dir)

@@ -44,7 +44,8 @@ class TrainedDescription(Description):
     def write(self, directory: Path, parameters: Parameters) -> "TrainedDescription":
         """Write the matrices. Returns the description with the rest of the parameters."""
         ubm = parameters.ubm
-        if matrices := {**parameters.matrices, **({"ubm": ubm.gmm.as_matrix()} if ubm else {})}:
+        matrices = {**parameters.matrices, **({"ubm": ubm.gmm.as_matrix()} if ubm else {})}
+        if matrices or self.config.needs_background:
             write_archive(directory / MATRICES, matrices)
         return msgspec.structs.replace(
             self, transform=ubm and ubm.transform, units=list(parameters.units), lexicon=parameters.lexicon

@@ -22,6 +22,7 @@ from phasevox.store.descriptions import Description, describe_bundle
 from phasevox.system.backend import Combination
 from phasevox.system.decisions.judge import Judge
 from phasevox.system.decisions.validation import Validation
+from phasevox.system.encoder import Encoder
 from phasevox.system.model_types import AnyModel
 from phasevox.system.model_types.base import Cohort, Parameters
 from phasevox.system.stream import Stream
@@ -69,13 +70,15 @@ class StoredStream(msgspec.Struct):
     transform: Transform = Transform()  # the UBM's
     units: list[str] = []
     lexicon: dict[str, list[list[str]]] = {}
+    encoder: int | None = None  # the bytes of its ONNX file
 
     @classmethod
     def of(cls, stream: Stream, arrays: Arrays) -> "StoredStream":
         parameters, (speakers, models, tests, _) = stream.recogniser.parameters, stream.cohort
+        config, encoder = stream.config, stream.encoder
         return cls(
             stream.feature,
-            stream.config,
+            msgspec.structs.replace(config, file=Path(encoder.name).name) if encoder else config,
             matrices={name: arrays.number(matrix) for name, matrix in parameters.matrices.items()},
             cohort_speakers=speakers,
             cohort_models=arrays.number(models) if isinstance(models, np.ndarray) else list(map(arrays.number, models)),
@@ -84,6 +87,7 @@ class StoredStream(msgspec.Struct):
             transform=stream.transform,
             units=list(parameters.units),
             lexicon=parameters.lexicon,
+            encoder=arrays.number(np.frombuffer(encoder.network, np.uint8)) if encoder else None,
         )
 
     def load(self, bundle: Bundle) -> Stream:
@@ -96,7 +100,8 @@ class StoredStream(msgspec.Struct):
             None if self.cohort_tests is None else array(self.cohort_tests),
         )
         recogniser = self.config.load(Parameters(matrices, ubm, self.units, self.lexicon))
-        return Stream(self.feature, self.config, recogniser, ubm, cohort)
+        encoder = None if self.encoder is None else Encoder(bundle.octets(self.encoder), "the model's encoder")
+        return Stream(self.feature, self.config, recogniser, ubm, cohort, encoder)
 
 
 class ModelDescription(Description):

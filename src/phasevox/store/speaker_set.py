@@ -25,6 +25,7 @@ from phasevox.system.trained import Voiceprint
 
 MODEL, SUFFIX, LOCK, PARTIAL = "model.phasevox", ".speaker", ".lock", ".partial"
 MAX_NAME = 200
+VOICES_KEPT = 1000  # in memory, for the next decision
 OUR_NAME = re.compile("[0-9a-f]{16}")
 
 
@@ -57,10 +58,15 @@ def tidy_name(name: str) -> str:
 class SpeakerSet:
     def __init__(self, directory: Path) -> None:
         self.directory, self.model = directory, directory / MODEL
+        self._kept: dict[tuple[object, ...], tuple[str, Voiceprint]] = {}  # by their file's identity
+
+    @property
+    def is_made(self) -> bool:
+        return self.model.is_file()
 
     def require_made(self) -> None:
-        if not self.model.is_file():
-            raise InputError(f"{self.directory}: is not a set of speakers; to start one, enrol with a model (--model)")
+        if not self.is_made:
+            raise InputError(f"{self.directory}: is not a set of speakers; `phasevox enroll` starts one")
 
     def make(self, model: Path, identity: str) -> None:
         """Start the set, unless it is there with this model. The copy outlives any retraining of the original."""
@@ -112,9 +118,15 @@ class SpeakerSet:
 
     def voices(self, model: Exported) -> Iterator[tuple[str, Voiceprint]]:
         """With their names, in an order that is as good as random."""
+        earlier, self._kept = self._kept, {}
         for path in self._paths():
             with contextlib.suppress(FileNotFoundError):
-                yield self._read(path, model)
+                status = path.stat()
+                key = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                voice = earlier.pop(key, None) or self._read(path, model)
+                if len(self._kept) < VOICES_KEPT:
+                    self._kept[key] = voice
+                yield voice
 
     @contextmanager
     def _opened(self, path: Path) -> Iterator[tuple[SpeakerDescription, Bundle]]:

@@ -14,6 +14,8 @@ from phasevox.scoring.trials import Pairs, positions
 from phasevox.system.backend import Backend, Combination, Group
 from phasevox.system.decisions.familiarity import Traits
 from phasevox.system.hearing import Heard
+from phasevox.system.model_types.base import Cohort, Parameters
+from phasevox.system.model_types.encoder import NAME, SHARE, EncoderConfig
 from phasevox.system.stream import Stream
 
 POOLED = "pooled"  # in place of a gender, where one set of models serves both
@@ -51,6 +53,14 @@ class TrainedSystem:
         steady = self.steady
         streams = {name: self.streams[gender][name] for name in steady.weights}
         return TrainedSystem({gender: streams}, steady, [name for name in self.cohorts_of_enrolled if name in streams])
+
+    def with_encoder(self, feature: AnyFeature, config: EncoderConfig) -> "TrainedSystem":
+        """As one more stream, in place of any that it has. That still needs a cohort."""
+        stream = Stream(feature, config, config.load(Parameters()), None, Cohort([], []), config.encoder())
+        others = {name: weight for name, weight in self.combination.weights.items() if name != NAME}
+        weights = {name: (1 - SHARE) * weight / sum(others.values()) for name, weight in others.items()}
+        streams = {gender: {**named, NAME: stream} for gender, named in self.streams.items()}
+        return TrainedSystem(streams, Combination(weights | {NAME: SHARE}, self.combination.normalisation))
 
     def enroll(self, speakers: Sequence[Sequence[Heard]], gender: str | None = None) -> list[Voiceprint]:
         """speakers : each one's recordings."""

@@ -14,10 +14,10 @@ from phasevox.engine.command import Run
 from phasevox.engine.provenance import Output, digest, read_json, require_finished, stamp
 from phasevox.errors import InputError
 from phasevox.experiment.fusion import CalibrationDescription
+from phasevox.experiment.launching.shell import Row, as_shell
 from phasevox.experiment.leaks import Twins, check_twins, refuse
 from phasevox.experiment.plan import Plan
 from phasevox.experiment.setup import System
-from phasevox.experiment.shell import Row, as_shell
 from phasevox.io.protocols import Key, format_detection_scores, read_protocol
 from phasevox.io.text import Table, write_files
 from phasevox.report.spoofing import SpoofCorpusInfo

@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from phasevox.system.model_types.eigenchannel import EigenchannelConfig
+from phasevox.system.model_types.encoder import EncoderConfig
 from phasevox.system.model_types.gmm import GmmConfig
 from phasevox.system.model_types.hmm import HmmConfig
 from phasevox.system.model_types.ivector import IvectorConfig
@@ -13,5 +14,13 @@ from phasevox.system.model_types.two_gmms import TwoGmmsConfig
 
 # The register of model types: naming a class here makes its tag a valid `type:` in configs.
 AnyModel: TypeAlias = (
-    JfaConfig | EigenchannelConfig | IvectorConfig | MapConfig | GmmConfig | HmmConfig | TwoGmmsConfig | LinearConfig
+    JfaConfig
+    | EigenchannelConfig
+    | IvectorConfig
+    | EncoderConfig
+    | MapConfig
+    | GmmConfig
+    | HmmConfig
+    | TwoGmmsConfig
+    | LinearConfig
 )

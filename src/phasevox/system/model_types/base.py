@@ -1,6 +1,7 @@
 """What every model type says of itself, and the recogniser that it trains and loads.
 
-A recogniser's input for one recording is its `Speech` or, if the type `embeds`, its statistics against a UBM.
+A recogniser's input for one recording is its `Speech` or, if the type `embeds`, its statistics against a UBM
+or its embedding by an encoder.
 """
 
 import itertools
@@ -13,6 +14,7 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.features.transforms import Transform
 from phasevox.models.gmm_training import Training
+from phasevox.system.encoder import Encoder
 from phasevox.system.model_types.units import Lexicon
 from phasevox.system.speech import Speech
 from phasevox.system.ubm import Ubm
@@ -63,11 +65,16 @@ class ModelType:
 
     __slots__ = ()
     needs_ubm: ClassVar[bool] = False
+    needs_encoder: ClassVar[bool] = False
     needs_transcripts: ClassVar[bool] = False
     needs_background: ClassVar[bool] = False  # so that it has a training step of its own
     embeds: ClassVar[bool] = False
     classifies: ClassVar[bool] = False  # it tells genuine speech from spoofed, and enrols no one
     transform: Transform  # of a type with no UBM, which would have it
+
+    def encoder(self) -> Encoder:
+        """Of a type that needs one."""
+        raise NotImplementedError
 
     def train(self, background: Background) -> "Recogniser":
         return self.load(Parameters(ubm=background.ubm))

@@ -1,7 +1,7 @@
 """A recogniser whose score is the cosine of channel-compensated supervectors."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from phasevox.compute import Array
 from phasevox.models.eigenchannel import Eigenchannels, EigenchannelTraining, train_eigenchannels
 from phasevox.models.gmm_training import Training
-from phasevox.models.jfa import Recordings
 from phasevox.models.jfa_training import Speaker, Speakers, batches
 from phasevox.models.quantisation import Bits, quantised
 from phasevox.settings import Count
@@ -21,22 +20,11 @@ class EigenchannelConfig(EigenchannelTraining, EmbeddingType, frozen=True, tag_f
     needs_repeats = False  # without any, it removes nothing
     cohort_size: Count = 400
     cohort_bits: Bits = 4
-    recordings_a_speaker: Count | None = None  # that train it, if not all
 
     def fit(self, speakers: Speakers, deviations: Array, training: Training) -> "EigenchannelRecogniser":
-        chosen = [self._chosen(len(speaker)) for speaker in speakers]
-
-        def read() -> Iterator[Recordings]:
-            return batches(([speaker[n] for n in numbers] for speaker, numbers in zip(speakers, chosen)), deviations)
-
-        rank = min(self.channel_rank, sum(len(numbers) - 1 for numbers in chosen))
-        channels = train_eigenchannels(read, rank, self, training)
+        rank = min(self.channel_rank, sum(len(speaker) - 1 for speaker in speakers))
+        channels = train_eigenchannels(lambda: batches(speakers, deviations), rank, self, training)
         return EigenchannelRecogniser(channels, self, deviations)
-
-    def _chosen(self, count: int) -> list[int]:
-        """Evenly spread, and in pairs, since a recording and its degraded copy stand side by side."""
-        stride = -(-count // (self.recordings_a_speaker or count))
-        return [number for number in range(count) if number // 2 % stride == 0]
 
     def load(self, parameters: Parameters) -> "EigenchannelRecogniser":
         fields = {field.name: parameters.matrices[field.name] for field in dataclasses.fields(Eigenchannels)}

@@ -13,7 +13,7 @@ from phasevox.experiment.plan import Plan
 from phasevox.experiment.setup import System
 from phasevox.system.trained import POOLED
 
-Row = tuple[str, Path | None]
+Row = tuple[str, Path | int | None]
 
 
 def describe(experiment: Experiment) -> str:
@@ -41,7 +41,7 @@ def _common_lists(plan: Plan) -> dict[str, Iterable[str]]:
         "systems": plan.systems,
         "feature_systems": (system.name for system in systems if system.name in first_readers.values()),
         "ubm_systems": (system.ubm_owner for system in systems if system.ubm),
-        "statistics_systems": (system.ubm_owner for system in systems if system.model.embeds),
+        "statistics_systems": (system.ubm_owner for system in systems if system.model.embeds and system.ubm),
         "detector": [system.detector for system in systems if system.detector][:1],
         "genders": plan.genders,
         "sets": (name for system in systems for name in plan.sets(system)),
@@ -50,8 +50,13 @@ def _common_lists(plan: Plan) -> dict[str, Iterable[str]]:
 
 def _lists(experiment: Experiment) -> dict[str, Iterable[str]]:
     systems = experiment.systems.values()
+    trained = [system for system in systems if system.name not in experiment.borrowed]
     return {
         "vector_systems": (system.name for system in systems if system.model.embeds),
+        "borrowed_systems": experiment.borrowed,
+        "ubm_systems": (system.ubm_owner for system in trained if system.ubm),
+        "subspace_systems": (system.name for system in trained if system.model.embeds and system.ubm),
+        "encoder_systems": experiment.setup.encoders,
         "frame_systems": (system.name for system in systems if not system.model.embeds),
         "hmm_systems": (system.name for system in systems if system.model.needs_background and not system.model.embeds),
         "original_train": [experiment.corpus.training_set],
@@ -88,6 +93,7 @@ def _of_features(plan: Plan, system: System) -> Iterator[Row]:
     for data_set in _sets_read(plan, system):
         yield f"audio {data_set}", layout.audio(data_set)
         yield f"features {name} {data_set}", layout.features(system, data_set)
+        yield f"per_speaker {name} {data_set}", plan.per_speaker(system, data_set)
         if system.detector:
             yield f"speech {data_set}", layout.speech(system.detector, data_set)
         if plan.fingerprinted.get(data_set) is system:
@@ -97,7 +103,8 @@ def _of_features(plan: Plan, system: System) -> Iterator[Row]:
 def _of_system(experiment: Experiment, system: System) -> Iterator[Row]:
     sets = {data_set: data_set for data_set in _sets_read(experiment, system)}
     for condition, sides in experiment.scored.items():
-        sets |= dict(zip((f"{condition}/enroll", f"{condition}/test"), sides))
+        if system.name in experiment.systems_of(condition):
+            sets |= dict(zip((f"{condition}/enroll", f"{condition}/test"), sides))
     for gender in dict.fromkeys([POOLED, *experiment.genders]):
         yield from ((f"{key} {gender}", path) for key, path in _of_gender(experiment, system, sets, gender))
 
@@ -110,9 +117,13 @@ def _of_gender(experiment: Experiment, system: System, sets: dict[str, str], gen
     yield f"trained {name}", trained
     yield f"adapted_from {name}", trained or ubm
     yield f"cohort {name}", layout.features(system, cohort, gender) if cohort else None
+    sharers = (other for other in experiment.systems.values() if other.ubm_owner == system.ubm_owner)
+    summarised = {data_set for other in sharers for data_set in experiment.sets(other)}
     for key, data_set in sets.items():
         yield f"features {name} {key}", layout.features(system, data_set, gender)
-        yield f"statistics {name} {key}", layout.statistics(system, data_set, gender)
+        if data_set in summarised:
+            yield f"statistics {name} {key}", layout.statistics(system, data_set, gender)
     for condition in experiment.scored:
-        yield f"models {name} {condition}", experiment.models(system, condition, gender)
-        yield f"scores {name} {condition}", layout.scores(system, condition, gender)
+        if name in experiment.systems_of(condition):
+            yield f"models {name} {condition}", experiment.models(system, condition, gender)
+            yield f"scores {name} {condition}", layout.scores(system, condition, gender)

@@ -16,8 +16,7 @@ from phasevox.engine.command import cores
 from phasevox.engine.provenance import as_json, shown, take_lock, write_atomically
 from phasevox.engine.recipes import find_recipe, read_recipe
 from phasevox.errors import InputError, suggestion
-from phasevox.experiment.layout import Layout
-from phasevox.experiment.options import (
+from phasevox.experiment.launching.options import (
     PATHS,
     as_flags,
     check_options,
@@ -25,6 +24,8 @@ from phasevox.experiment.options import (
     recipe_command,
     shipped_setups,
 )
+from phasevox.experiment.launching.with_encoder import write_with_encoder
+from phasevox.experiment.layout import Layout
 from phasevox.experiment.setup import NEEDS_DEVELOPMENT, Setup
 from phasevox.installation import root
 
@@ -57,10 +58,15 @@ class Launch:
         if self.setup.outside and self.options.keys().isdisjoint(DEVELOPMENT):
             raise InputError(f"{shown(self.setup.path)}: {NEEDS_DEVELOPMENT}")
 
+    @property
+    def setup_path(self) -> Path:
+        """That the steps are given."""
+        return self.layout.setup_with_encoder if "encoder" in self.options else self.setup.path
+
     def variables(self) -> str:
         """Shell assignments, for `eval`. An option that is unset or off is empty."""
         args, options = self.args, self.options
-        values = {"work": self.layout.work, "setup": shown(self.setup.path), "nj": options.get("nj", cores())}
+        values = {"work": self.layout.work, "setup": shown(self.setup_path), "nj": options.get("nj", cores())}
         values |= {"stage": args.stage, "stop_stage": args.stop_stage, "force": args.force or ""}
         values |= {
             name: options.get(name) or "" for name in ("lexicon", "channel", "compress", "skip_unreadable", "controls")
@@ -75,6 +81,8 @@ class Launch:
         options, layout = self.options, self.layout
         take_lock(lock_descriptor, layout.work)
         self._stored(options)  # the run that we waited for may have prepared another corpus
+        if "encoder" in options:
+            write_with_encoder(self.setup, Path(options["encoder"]), self.setup_path)
         kept = {key: value for key, value in options.items() if key != "download"}  # never fetch unasked
         if not self.args.no_remember:
             write_atomically(layout.last_root, os.fsencode(root()))
@@ -83,13 +91,14 @@ class Launch:
         place = next(filter(None, map(options.get, PLACES)), "which shows only that the pipeline works")
         systems = self.setup.systems.values()
         configs = [path for system in systems for path in (system.feature_path, system.ubm_path, system.model_path)]
-        unseen = sorted(self.remembered.keys() - {"corpus", "corpus_dir", "setup"})
+        unseen = sorted(self.remembered.keys() - {"corpus", "corpus_dir", "setup", "encoder"})
         flags = [word for key in unseen for word in as_flags(key, self.remembered[key])]
         lines = {
             "recipe": self.recipe.name,
             "corpus": f"{options['corpus']} ({place})",
             "work directory": layout.work,
             "setup": shown(self.setup.path),
+            "encoder": options.get("encoder"),
             "configs": ", ".join(str(shown(path)) for path in dict.fromkeys(configs) if path),
             "remembered": flags and f"{shlex.join(flags)} (--forget drops one)",
         }
@@ -100,7 +109,10 @@ class Launch:
         names = ["recipe", *(option.name for option in (*self.reader.options, *FOR_ANY_CORPUS))]
         values = {name: self.options.get(name) for name in names} | {
             "dev_share": self.setup.file.dev_share,
-            "sample_rate": max(system.feature.sample_rate for system in self.setup.systems.values()),
+            "sample_rate": max(
+                (one.feature.sample_rate for one in self.setup.systems.values() if not one.model.needs_encoder),
+                default=0,
+            ),
         }
         flags = [word for name, value in values.items() for word in as_flags(name, value)]
         return [str(preparation_script(self.directory, self.options["corpus"])), *flags, str(self.layout.data)]

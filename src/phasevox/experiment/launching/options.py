@@ -17,13 +17,14 @@ from phasevox.installation import RECIPE_FILE, root
 
 LAST_STAGE = 6
 LEXICON = Option("lexicon", "lines of `word phone...`, for the HMMs' units", absolute)
+ENCODER = Option("encoder", "a pretrained ONNX speaker encoder, to add as a stream", absolute)
 ALSO_FOR_FEATURES = ("channel", "skip_unreadable")
 PATHS = {  # the options that name a file or directory
     option.name
     for options in (
         *(reader.options for reader in (*READERS.values(), *SPOOFING_READERS.values())),
         FOR_ANY_CORPUS,
-        [LEXICON],
+        [LEXICON, ENCODER],
     )
     for option in options
     if option.type in (absolute, directory)
@@ -81,7 +82,8 @@ def recipe_command(directories: Sequence[Path]) -> Command:
         help="check whether a gain is the voice's or the equipment's",
     )
     add("--compress", action=argparse.BooleanOptionalAction, help="store features in a quarter of the space, lossily")
-    for option in (CHANNEL, *FOR_ANY_CORPUS * enrols, *[LEXICON] * any(recipe.trains_on_frames for recipe in recipes)):
+    has_hmms = any(recipe.trains_on_frames for recipe in recipes)
+    for option in (CHANNEL, *(*FOR_ANY_CORPUS, ENCODER) * enrols, *[LEXICON] * has_hmms):
         add(flag(option.name), **option.keywords())
 
     add = command.add_argument_group("for one kind of corpus").add_argument
@@ -104,9 +106,10 @@ def check_options(readers: Mapping[str, Reader], options: Mapping[str, Any], giv
         if takers := [other for other in readers if name in readers[other].names]:
             raise InputError(f"{flag(name)} does not go with --corpus {corpus}; it does with --corpus {takers[0]}")
     for name in PATHS & options.keys():
-        if not Path(options[name]).exists() and "download" not in given:
+        paths = options[name] if isinstance(options[name], list) else [options[name]]
+        if (absent := [path for path in paths if not Path(path).exists()]) and "download" not in given:
             remedy = "; --download would fetch it" if name == "corpus_dir" and "download" in reader.names else ""
-            raise InputError(f"{flag(name)} {options[name]}: does not exist{remedy}")
+            raise InputError(f"{flag(name)} {absent[0]}: does not exist{remedy}")
 
 
 def as_flags(name: str, value: object) -> list[str]:

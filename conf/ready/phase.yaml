@@ -1,0 +1,3 @@
+base: magnitude.yaml
+channel_rank: 70
+iterations: 2

@@ -1,0 +1,2 @@
+base: ../tuned/ubm_frequency.yaml
+components: 128

@@ -1,0 +1,2 @@
+base: ../tuned/ubm_phase.yaml
+components: 128

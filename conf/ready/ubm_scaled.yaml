@@ -1,0 +1,2 @@
+base: ../tuned/ubm_scaled.yaml
+components: 256

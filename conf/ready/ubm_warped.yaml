@@ -1,0 +1,2 @@
+base: ../tuned/ubm_warped.yaml
+components: 256

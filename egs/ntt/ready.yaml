@@ -1,0 +1,3 @@
+base: egs/nist08/ready.yaml
+recipe: ntt
+primary: identification_error
