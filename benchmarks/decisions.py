@@ -24,7 +24,7 @@ from benchmarks.conditions import (
     telephone_band,
     upsampled,
 )
-from phasevox.api.speakers import Reading
+from phasevox.api.model import Reading
 from phasevox.compute import Array
 from phasevox.scoring.metrics import SRE08
 from phasevox.system.decisions.judge import Judgement

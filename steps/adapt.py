@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.api import adapt
+from phasevox.api.adaptation import adapt
 from phasevox.api.terminal import adaptation_text
 from phasevox.engine.command import Command
 from phasevox.report.plots import tippett_plot

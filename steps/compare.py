@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.api import Model
+from phasevox.api.model import Model
 from phasevox.api.terminal import add_reading, comparison_text, reading
 from phasevox.engine.command import Command, cost_of
 from phasevox.scoring.metrics import SRE08

@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.api import Speakers
+from phasevox.api.speakers import Speakers
 from phasevox.api.terminal import reading, speakers_command, speakers_text
 
 with speakers_command("Add a speaker to a set, from one or more recordings.", listens=True) as command:

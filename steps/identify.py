@@ -1,8 +1,9 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.api import Detector, Speakers
 from phasevox.api.batch import audio_files, each_decided
+from phasevox.api.detector import Detector
+from phasevox.api.speakers import Speakers
 from phasevox.api.terminal import decision_text, identification_row, print_rows, reading, speakers_command
 from phasevox.engine.command import cost_of
 from phasevox.scoring.metrics import SRE08
@@ -20,8 +21,7 @@ with speakers_command(
     if not (others or first.is_dir() or args.csv):
         print(decision_text(speakers.identify(first, **options), speakers.model, cost, as_json=args.json))
     else:
-        speakers.load()  # so that a fault of the set is not taken for one of each file
         rows = each_decided(
-            audio_files(args.audio), lambda file: identification_row(speakers.identify(file, **options))
+            audio_files(args.audio), lambda files: map(identification_row, speakers.identify_each(files, **options))
         )
-        print_rows(list(rows), COLUMNS, args)
+        print_rows(rows, COLUMNS, args)

@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.api import Speakers
+from phasevox.api.speakers import Speakers
 from phasevox.api.terminal import speakers_command, speakers_text
 
 with speakers_command("Delete a speaker from a set, and list those who are left.", listens=False) as command:

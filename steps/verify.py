@@ -1,7 +1,7 @@
 #!/bin/sh
 "exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
 
-from phasevox.api import Speakers
+from phasevox.api.speakers import Speakers
 from phasevox.api.terminal import decision_text, reading, speakers_command
 from phasevox.engine.command import cost_of
 from phasevox.scoring.metrics import SRE08

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from phasevox.api.arguments import PathLike
-from phasevox.api.speakers import Model
+from phasevox.api.model import Model
 from phasevox.compute import on_one_thread
 from phasevox.errors import InputError
 from phasevox.experiment.layout import model_file

@@ -1,19 +1,22 @@
 """Deciding on many files: a row for each, on every core."""
 
+import itertools
 import multiprocessing
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from phasevox.engine.command import cores, explain, say
 from phasevox.errors import InputError, some
 from phasevox.io.audio_source import AUDIO_SUFFIXES
 from phasevox.io.tree import files_under
 
-T = TypeVar("T")
-_decide: Callable[[Path], Any]  # of the batch that is running, which forked workers inherit with its model
+Row = dict[str, Any] | str  # a file's result, or why it has none
+Decide = Callable[[Sequence[Path]], Iterable[dict[str, Any] | InputError | OSError]]
+
+FILES_A_TURN = 8
+_decide: Decide  # of the batch that is running, which forked workers inherit with its model
 
 
 def audio_files(named: Sequence[Path]) -> list[Path]:
@@ -30,28 +33,25 @@ def audio_files(named: Sequence[Path]) -> list[Path]:
     return files
 
 
-def each_decided(files: Sequence[Path], decide: Callable[[Path], T]) -> Iterator[tuple[Path, T | str]]:
-    """In order: each file's result, or why it has none."""
+def each_decided(files: Sequence[Path], decide: Decide) -> list[tuple[Path, Row]]:
     global _decide
     _decide = decide
-    yield files[0], _attempt(files[0])  # here, so that what it loads and compiles is loaded once
-    if not files[1:]:
-        return
-    from tqdm import tqdm
+    rows = _rows(files[:1])  # here, so that what it loads and compiles is loaded once
+    size = min(FILES_A_TURN, -(-len(files) // cores()))
+    if turns := [files[start : start + size] for start in range(1, len(files), size)]:
+        from tqdm import tqdm
 
-    pool = ProcessPoolExecutor(min(cores(), len(files) - 1), multiprocessing.get_context("fork"))
-    try:
-        results = pool.map(_attempt, files[1:])
-        yield from zip(
-            files[1:],
-            tqdm(results, initial=1, total=len(files), unit="file", leave=False, disable=not sys.stderr.isatty()),
-        )
-    finally:
-        pool.shutdown(cancel_futures=True)
+        pool = ProcessPoolExecutor(min(cores(), len(turns)), multiprocessing.get_context("fork"))
+        try:
+            results = itertools.chain.from_iterable(pool.map(_rows, turns))
+            rows += tqdm(results, initial=1, total=len(files), unit="file", leave=False, disable=None)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return list(zip(files, rows))
 
 
-def _attempt(file: Path) -> Any:
-    try:
-        return _decide(file)
-    except (InputError, OSError) as error:
-        return str(explain(error)).removeprefix(f"{file}: ")
+def _rows(files: Sequence[Path]) -> list[Row]:
+    return [
+        str(explain(result)).removeprefix(f"{file}: ") if isinstance(result, Exception) else result
+        for file, result in zip(files, _decide(files))
+    ]

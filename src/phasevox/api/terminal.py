@@ -5,17 +5,19 @@ import dataclasses
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phasevox.api.audio import MIN_SECONDS
+from phasevox.api.model import Model
 from phasevox.api.results import Enrolled, Identification, Verification
-from phasevox.api.speakers import Model
 from phasevox.engine.command import Command, finite, say
 from phasevox.errors import InputError
 from phasevox.report.exports import as_csv
 from phasevox.report.table import text_lines
 from phasevox.scoring.metrics import Cost
-from phasevox.stages.adapt import Adaptation
+
+if TYPE_CHECKING:
+    from phasevox.stages.adapt import Adaptation
 
 CANDIDATES_SHOWN = 5
 ANSWERS = {
@@ -110,8 +112,10 @@ def _grounds(result: Verification, model: Model, cost: Cost, among: str) -> Iter
         yield "\n".join([*result.doubts, *result.advice * (result.verdict != "accepted")])
 
 
-def identification_row(result: Identification) -> dict[str, Any]:
+def identification_row(result: Identification | InputError | OSError) -> dict[str, Any] | InputError | OSError:
     """With the closest candidate's figures, and only the first few candidates."""
+    if isinstance(result, Exception):
+        return result
     result = dataclasses.replace(result, candidates=result.candidates[:CANDIDATES_SHOWN])
     best = result.candidates[0]
     figures = {"score": best.score, "likelihood_ratio": best.likelihood_ratio, "seconds": best.test_seconds}
@@ -144,7 +148,7 @@ def _cell(value: object) -> str:
     return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def adaptation_text(result: Adaptation, model: Path, picture: Path, *, as_json: bool) -> str:
+def adaptation_text(result: "Adaptation", model: Path, picture: Path, *, as_json: bool) -> str:
     targets = int(result.is_target.sum())
     counts = {"num_targets": targets, "num_nontargets": len(result.is_target) - targets}
     if as_json:

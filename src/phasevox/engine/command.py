@@ -151,6 +151,7 @@ class Command(argparse.ArgumentParser):
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        gc.freeze()  # the process is about to end, and need not first search every module for cycles
         if isinstance(error, KeyboardInterrupt):
             say("interrupted; run it again to go on from here")
             sys.exit(128 + signal.SIGINT)

@@ -80,7 +80,7 @@ def _check(sets: Mapping[str, Sequence[Marked]]) -> None:
         genuine, least = sum(one.key.is_genuine for one in marked), MIN_TO_TRAIN if name == TRAIN else 1
         if min(genuine, len(marked) - genuine) < least:
             raise InputError(f"{_counts(name, marked)}, and it needs {least} or more of each class")
-        if name != TRAIN and (both := overlapping((one.clip for one in marked), (one.clip for one in sets[TRAIN]))):
+        if name != TRAIN and (both := overlapping([one.clip for one in marked], (one.clip for one in sets[TRAIN]))):
             raise InputError(f"{some(sorted(both))} of {name} is in train too; nothing may be trained on tests")
 
 

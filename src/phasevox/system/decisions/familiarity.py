@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -149,9 +149,8 @@ class Familiarity:
     def _standard(self, traits: Traits) -> Array:
         return (np.array(traits.profile) - self.mean) / self.deviations
 
-    def _whitened(self, traits: Traits) -> Array:
-        return self._standard(traits) @ self._whitening
-
     @functools.cached_property
-    def _whitening(self) -> Array:
-        return np.array(self.whitening)
+    def _whitened(self) -> Callable[[Traits], Array]:
+        """It remembers, since a decision asks about each person of a set many times."""
+        whitening = np.array(self.whitening)
+        return functools.lru_cache(256)(lambda traits: self._standard(traits) @ whitening)

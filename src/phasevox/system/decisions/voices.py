@@ -20,9 +20,26 @@ LEAST_AGREEMENT = 0.35  # of one voice's two most different parts, as a share of
 ONE_VOICE = 4.0  # strangers' deviations between those parts, which leave no doubt
 
 
-def examined(system: TrainedSystem, recordings: Sequence[Heard], gender: str, strangers: Strangers | None) -> Traits:
-    """Their traits as a whole, with the steady score of every other window against the rest."""
-    traits, steady = Traits.pooled([heard.traits for heard in recordings]), system.steady_only(gender)
+def examined(
+    system: TrainedSystem, sides: Sequence[Sequence[Heard]], gender: str, strangers: Strangers | None
+) -> list[Traits]:
+    """Each side's traits as a whole, with the steady score of every other window against the rest."""
+    steady = system.steady_only(gender)
+    traits = [Traits.pooled([heard.traits for heard in side]) for side in sides]
+    splits = [_splits(steady, side, whole.seconds) for side, whole in zip(sides, traits)]
+    if not (pairs := [pair for split in splits for pair in split]):
+        return traits
+    backend = steady.backend(steady.enroll([[first] for first, _ in pairs], gender), [second for _, second in pairs])
+    ends = np.cumsum(list(map(len, splits)))
+    scores, reliabilities = (
+        np.split(values[:: len(pairs) + 1], ends)
+        for values in (backend.scores(steady.combination), backend.reliabilities)
+    )
+    return [_with_self_score(*side, strangers) for side in zip(traits, scores, reliabilities)]
+
+
+def _splits(steady: TrainedSystem, recordings: Sequence[Heard], seconds: float) -> list[tuple[Heard, Heard]]:
+    """The even windows against the odd; then, if there are enough, the two most different parts."""
     speech = _joined(steady, recordings)
     numbers, count = _windows(speech)
 
@@ -31,14 +48,17 @@ def examined(system: TrainedSystem, recordings: Sequence[Heard], gender: str, st
         return Heard.of({feature: Speech(whole.static, masks[feature]) for feature, whole in speech.items()})
 
     pairs = [(part(np.arange(0, count, 2)), part(np.arange(1, count, 2)))]
-    if count >= MIN_WINDOWS_FOR_VOICES and traits.seconds >= MIN_WINDOWS_FOR_VOICES * WINDOW_SECONDS:
+    if count >= MIN_WINDOWS_FOR_VOICES and seconds >= MIN_WINDOWS_FOR_VOICES * WINDOW_SECONDS:
         position = _along_main_difference(speech, numbers, count)
         order, cut = np.argsort(position), np.clip(np.sum(position < 0), 2, count - 2)
         pairs.append((part(order[:cut]), part(order[cut:])))
-    if not all(heard.seconds for pair in pairs for heard in pair):
+    return pairs if all(heard.seconds for pair in pairs for heard in pair) else []
+
+
+def _with_self_score(traits: Traits, scores: Array, reliabilities: Array, strangers: Strangers | None) -> Traits:
+    """scores, reliabilities : of its splits."""
+    if not len(scores):
         return traits
-    backend = steady.backend(steady.enroll([[first] for first, _ in pairs], gender), [second for _, second in pairs])
-    scores = backend.scores(steady.combination)
     centre, plainly_one = (strangers.mean, ONE_VOICE * strangers.deviation) if strangers else (0, np.inf)
     mixed, apart = (scores[[0, -1]] - centre).tolist()
     if apart > plainly_one:  # then a far higher self-score only shows that the recording repeats itself
@@ -46,7 +66,7 @@ def examined(system: TrainedSystem, recordings: Sequence[Heard], gender: str, st
     return dataclasses.replace(
         traits,
         self_score=centre + mixed,
-        self_reliability=float(backend.reliabilities[0]),
+        self_reliability=float(reliabilities[0]),
         has_several_voices=mixed > 0 and apart < min(LEAST_AGREEMENT * mixed, plainly_one),
     )
 
