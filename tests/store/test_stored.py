@@ -37,7 +37,7 @@ def test_format_1(tmp_path):
         speakers.verify("Zoë", (np.random.default_rng(0).uniform(-0.1, 0.1, len(samples)), rate))
 
 
-@pytest.mark.parametrize("name", ["trained", "adapted"])
+@pytest.mark.parametrize("name", ["trained", "adapted", "encoder"])
 def test_format_2(tmp_path, name):
     speakers, expected = pv.Speakers(opened(f"format2/{name}", tmp_path)), ROOT / f"tests/format2/{name}.json"
     candidates = speakers.identify(TEST).candidates
@@ -46,6 +46,10 @@ def test_format_2(tmp_path, name):
         assert candidate.score == pytest.approx(then["score"], abs=0.01)
     given = scores(speakers)
     assert max(given, key=given.get) == "new"
+
+
+def test_a_detector_of_format_2():
+    assert pv.Detector(ROOT / "tests/format2/detector.phasevox").detect(TEST).score == pytest.approx(-3.419, abs=0.01)
 
 
 def saved(array):

@@ -33,7 +33,7 @@ def labelled_clip(
     key: str, speaker: str, audio: str, fields: Mapping[str, str], segment: tuple[str, float, float] | None = None
 ) -> Clip:
     """fields : any of gender, session, device, transcript and set; the rest are labels."""
-    labels = {name: " ".join(value.split()) for name, value in fields.items() if value}
+    labels = {name: _tidy(value) for name, value in fields.items() if value}
     gender, session, device, text, role = (
         labels.pop(name, "") for name in ("gender", "session", "device", "transcript", "set")
     )
@@ -41,6 +41,12 @@ def labelled_clip(
         raise InputError(f"unknown set '{role:.60}'; {suggestion(role, dict.fromkeys(ROLES.values()))}")
     known = GENDERS.get(gender.lower()), text, segment, session or None, device.casefold() or None
     return Clip(key, speaker, audio, *known, ROLES.get(role.lower()), labels)
+
+
+def _tidy(value: str) -> str:
+    """Some programs write every number of a column with a point."""
+    whole = value.removesuffix(".0")
+    return whole if whole.isdecimal() else " ".join(value.split())
 
 
 def groups_by_label(tests: Sequence[Clip], enrolled: Sequence[Clip]) -> tuple[dict[str, dict[str, str]], list[str]]:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +29,7 @@ UNSTEADY_SECONDS = 3.0  # a recording this short strays twice as far by chance
 SHRINKAGE_PEOPLE = 5
 SHARING_RANGE = (0.1, 0.7)  # as shares of the limit
 FOLDS = 10
+REMEMBERED = 2000  # profiles
 
 
 @dataclass(frozen=True)
@@ -149,8 +150,18 @@ class Familiarity:
     def _standard(self, traits: Traits) -> Array:
         return (np.array(traits.profile) - self.mean) / self.deviations
 
+    def _whitened(self, traits: Traits) -> Array:
+        """Remembered, since a decision asks about each person of a set many times."""
+        if (whitened := self._remembered.get(traits.profile)) is None:
+            if len(self._remembered) >= REMEMBERED:
+                self._remembered.clear()
+            whitened = self._remembered[traits.profile] = self._standard(traits) @ self._whitening
+        return whitened
+
     @functools.cached_property
-    def _whitened(self) -> Callable[[Traits], Array]:
-        """It remembers, since a decision asks about each person of a set many times."""
-        whitening = np.array(self.whitening)
-        return functools.lru_cache(256)(lambda traits: self._standard(traits) @ whitening)
+    def _remembered(self) -> dict[tuple[float, ...], Array]:
+        return {}
+
+    @functools.cached_property
+    def _whitening(self) -> Array:
+        return np.array(self.whitening)
