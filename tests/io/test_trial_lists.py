@@ -5,10 +5,13 @@ import json
 import numpy as np
 import pytest
 from helpers import make_data, mentions, refusal, run
+from hypothesis import given
+from hypothesis import strategies as st
 
 from phasevox.errors import InputError
 from phasevox.io import trials as lists
 from phasevox.io.trials import read_scores, read_trials
+from phasevox.io.words import Words
 
 ROWS = [("{0}1", "{1}1", 1, 0.75), ("{0}1", "{1}2", 0, -1.5), ("{0}2", "{1}1", 0, 0.125), ("{0}2", "{1}2", 1, 3.0)]
 TRIALS = [
@@ -111,3 +114,11 @@ def test_voxcelebs_list_names_the_files_of_a_kaldi_directory(data, tmp_path):
     sets = "--enroll-data", data, "--test-data", data, "--train-data", make_data(tmp_path / "train", range(10, 13))
     run("local/prepare_kaldi.py", *sets, "--trials", "trials", "out", cwd=tmp_path)
     assert (tmp_path / "out/conditions/all/trials").read_text() == "s0-0 s0-1 target\ns1-0 s0-0 nontarget\n"
+
+
+@given(st.lists(st.text("ab-1é", min_size=1, max_size=20).map(str.encode), min_size=1, max_size=60))
+def test_words_are_told_apart_as_python_tells_them(listed):
+    listed += listed[::2]
+    ends = np.cumsum([len(word) + 1 for word in listed]) - 1
+    words = Words(b" ".join(listed) + b" " * 8, ends - list(map(len, listed)), ends)
+    assert words.mapped(listed.index, int).tolist() == list(map(listed.index, listed))

@@ -30,7 +30,7 @@ HEADINGS = {
     "label": r"(target|trial)?(type|label|class|key)|lab|truth|(is)?(target|same)(speaker)?",
     "score": r"(llr|score|similarity|cosine|loglikelihoodratio)s?",
 }
-EMPTY = "\0"  # stands for an empty cell, so that words can be counted
+EMPTY = "\1"  # stands for an empty cell, so that words can be counted
 HEADER_WITHIN, ROWS_SAMPLED = 50, 400
 NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.ASCII)
 

@@ -3,6 +3,7 @@
 They can run to millions of lines, so they are read a few megabytes at a time into arrays.
 """
 
+import dataclasses
 import itertools
 import re
 from collections import defaultdict
@@ -10,12 +11,14 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 import numpy as np
 
 from phasevox.compute import Array, blocks
 from phasevox.errors import InputError, some
 from phasevox.io.columns import EMPTY, Columns, Layout, Value, find_layout, label_of
 from phasevox.io.text import MAX_LINE, open_text, too_long
+from phasevox.io.words import Words
 from phasevox.scoring.trials import Pairs, Trials
 
 OUR_SCORES = ("model,test,score",)
@@ -86,31 +89,33 @@ def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Arra
     texts, ahead = itertools.tee(_texts(path))
     layout = find_layout(path, ahead, value, columns)
     del ahead  # or every chunk would be kept for it
-    indexes: list[dict[bytes, int]] = [defaultdict(itertools.count().__next__) for _ in range(2)]
+    indexes: list[dict[bytes, int]] = [defaultdict(itertools.count().__next__) for _ in range(3)]
     chunks, bad_word = [], None
-    for lines, (*keys, words) in _columns(path, texts, layout, value):
-        values = _labels(words) if value == "label" else _numbers(words, layout)
+    for lines, (model_words, test_words, words, *sides) in _columns(path, texts, layout, value):
+        values = words.mapped(_label, float) if value == "label" else _numbers(words, layout)
         if bad_word is None and not np.isfinite(values).all():
             bad_word = words[int(np.isfinite(values).argmin())].decode().replace(EMPTY, "")[:60]
-        codes = [
-            np.fromiter(map(index.__getitem__, names), np.int32, len(names)) for index, names in zip(indexes, keys)
-        ]
-        chunks.append((lines, values, *codes))
+        model, test = (
+            model_words.mapped(indexes[0].__getitem__, np.int32),
+            test_words.mapped(indexes[1].__getitem__, np.int32),
+        )
+        side = sides[0].mapped(lambda word: indexes[2][word.lower()], np.int32) if sides else np.empty(0, np.int32)
+        chunks.append((lines, values, model, test, side))
     if not indexes[0]:
         raise InputError(f"{path}: is empty")
-    lines, values, model, test = map(np.concatenate, zip(*chunks))
+    lines, values, model, test, side = map(np.concatenate, zip(*chunks))
     del chunks
     if bad_word is not None:
         bad = lines[~np.isfinite(values)]
         raise InputError(
             f"{path}:{bad[0]}: '{bad_word}' {COMPLAINTS[value]} ({len(bad)} of {len(lines)} lines are affected)"
         )
-    models, model = _sorted_names(_names(indexes[0], has_sides=False), model)
-    tests, test = _sorted_names(_names(indexes[1], has_sides=layout.places.side is not None), test)
-    for names, side in ((models, model), (tests, test)):
+    models, model = _sorted_names(_names(indexes[0]), model)
+    tests, test = _sorted_names(*_with_sides(_names(indexes[1]), test, _names(indexes[2]), side))
+    for names, codes in ((models, model), (tests, test)):
         if names[0].startswith(EMPTY):
-            raise InputError(f"{path}:{lines[np.argmax(side == 0)]}: an id is missing")
-    order = np.argsort(model.astype(np.int64) * len(tests) + test)
+            raise InputError(f"{path}:{lines[np.argmax(codes == 0)]}: an id is missing")
+    order = np.argsort(model.astype(np.int64) * len(tests) + test, kind="stable")  # quick on runs, which lists have
     pairs = Pairs(models, tests, model[order], test[order])
     if len(repeated := np.flatnonzero((np.diff(pairs.model) == 0) & (np.diff(pairs.test) == 0))):
         first, second = sorted(lines[order[repeated[0] : repeated[0] + 2]])
@@ -121,13 +126,12 @@ def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Arra
     return pairs, values[order]
 
 
-def _labels(words: list[bytes]) -> Array:
-    labels = {word: label_of(word.decode()) for word in set(words)}
-    known = {word: np.nan if label is None else label for word, label in labels.items()}
-    return np.fromiter(map(known.__getitem__, words), float, len(words))
+def _label(word: bytes) -> float:
+    label = label_of(word.decode())
+    return np.nan if label is None else label
 
 
-def _numbers(words: list[bytes], layout: Layout) -> Array:
+def _numbers(words: Words, layout: Layout) -> Array:
     def number(word: bytes) -> float:
         try:
             return float(word.replace("−".encode(), b"-"))
@@ -135,19 +139,26 @@ def _numbers(words: list[bytes], layout: Layout) -> Array:
             return np.nan
 
     if layout.has_decimal_comma:
-        words = [word.replace(b",", b".") for word in words]
+        words = dataclasses.replace(words, data=words.data.replace(b",", b"."))
     try:
-        return np.fromiter(map(float, words), float, len(words))
-    except ValueError:
-        return np.array([number(word) for word in words])
+        return words.as_json_numbers()
+    except msgspec.DecodeError:
+        return words.mapped(number, float)
 
 
-def _names(words: Iterable[bytes], *, has_sides: bool) -> list[str]:
-    """A test is `segment-side` only in a list that tries both sides of some segment."""
+def _names(words: Iterable[bytes]) -> list[str]:
     names = [word.decode() for word in words]
-    segments = [name.rpartition("-")[0] for name in names] if has_sides else names
-    names = segments if len(set(segments)) == len(names) else names
     return [name[1:-1] for name in names] if all(re.fullmatch('".+"', name) for name in names) else names
+
+
+def _with_sides(segments: list[str], segment: Array, sides: list[str], side: Array) -> tuple[list[str], Array]:
+    """A test is `segment-side` only in a list that tries both sides of some segment."""
+    if len(sides) < 2:
+        return segments, segment
+    tried, test = np.unique(segment.astype(np.int64) * len(sides) + side, return_inverse=True)
+    if len(tried) == len(segments):
+        return segments, segment
+    return [f"{segments[code // len(sides)]}-{sides[code % len(sides)]}" for code in tried.tolist()], test
 
 
 def _sorted_names(names: list[str], codes: Array) -> tuple[list[str], Array]:
@@ -167,32 +178,26 @@ def _texts(path: Path) -> Iterator[str]:
             lines += text.count("\n")
 
 
-def _columns(
-    path: Path, texts: Iterable[str], layout: Layout, value: Value
-) -> Iterator[tuple[Array, list[list[bytes]]]]:
-    """Each chunk's line numbers, models, tests and values, without a Python loop over its lines."""
+def _columns(path: Path, texts: Iterable[str], layout: Layout, value: Value) -> Iterator[tuple[Array, list[Words]]]:
+    """Each chunk's line numbers, models, tests, values and any sides, without a Python loop over its lines."""
     places = [place for place in layout.places if place is not None]
     has_free_tail = value == "label" and layout.places.value == max(places)  # as in Kaldi's SRE lists
     next_line = 1 + layout.lines_above
     for number, text in enumerate(texts):
         if not number:
             text = "".join(text.split("\n", layout.lines_above)[layout.lines_above :])
-        data = f"\n{layout.words(text)}\n".encode()
+        data = f"\n{layout.words(text)}\n{' ' * 8}".encode()
         octets = np.frombuffer(data, np.uint8)
         space = (octets == 32) | (octets - 9 < 5)  # what bytes.split() splits at
-        first_word = np.searchsorted(np.flatnonzero(space[:-1] > space[1:]), np.flatnonzero(octets == 10))
+        starts, ends = (np.flatnonzero(space[:-1] != space[1:]) + 1).reshape(-1, 2).T
+        first_word = np.searchsorted(starts, np.flatnonzero(octets == 10))
         fields = np.diff(first_word)
         is_wrong = (fields <= max(places)) | ((fields > layout.width) & (not has_free_tail))
         if len(wrong := np.flatnonzero((fields > 0) & is_wrong)):
             form = layout.form("target|nontarget" if value == "label" else value)
             found = text.split("\n")[wrong[0]].strip()[:200]
             raise InputError(f"{path}:{next_line + wrong[0]}: expected `{form}`, but found `{found}`")
-        rows, words = np.flatnonzero(fields), data.split()
-        if (fields[rows] == layout.width).all():
-            models, tests, values, *sides = (words[place :: layout.width] for place in places)
-        else:
-            models, tests, values, *sides = np.array(words, object)[first_word[rows] + np.c_[places]].tolist()
-        if sides:
-            tests = [b"%s-%s" % (test, side.lower()) for test, side in zip(tests, sides[0])]
-        yield (next_line + rows).astype(np.int32), [models, tests, values]
+        if len(rows := np.flatnonzero(fields)):
+            columns = (first_word[rows] + place for place in places)
+            yield (next_line + rows).astype(np.int32), [Words(data, starts[column], ends[column]) for column in columns]
         next_line += len(fields) - 1
