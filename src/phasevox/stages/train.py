@@ -5,9 +5,8 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from phasevox.compute import Array
+from phasevox.compute import Array, on_threads
 from phasevox.engine.command import Run, say
 from phasevox.engine.dispatch import map_parts, run_training, training_threads
 from phasevox.engine.provenance import Output, stamp
@@ -40,7 +39,7 @@ class Train(Task[StoredStats | StoredSpeech, Outcome]):
     def run(self, part: int, items: list[StoredStats | StoredSpeech]) -> Outcome:
         config, training = self.description.config, logged_training()
         ubm = read_ubm(self.ubm_directory) if self.ubm_directory else None
-        with threadpool_limits(self.threads if config.embeds else 1):  # the others spread their own work
+        with on_threads(self.threads if config.embeds else 1):  # the others spread their own work
             recogniser = config.train(Background(items, ubm, self.description.lexicon, training, self.threads))
         write_description(self.staging, self.description.write(self.staging, recogniser.parameters))
         return Outcome(recogniser.summary(config), dict(training.repairs), training.left_out)

@@ -19,9 +19,10 @@ from phasevox.scoring.metrics import SRE08, Cost
 from phasevox.system.decisions.familiarity import NARROWBAND, Traits
 from phasevox.system.decisions.validation import Strangers, Validation
 
-LEAST_SHARE, MOST_SHARE = 0.3, 0.675  # of the self-score
-ECHO_SHARE = 0.07  # more, since nothing else makes strangers so alike
-SELF_MARGIN = 2.0  # strangers' deviations that are added to it, since it is measured on little speech
+# A bar is a share of the self-score, after some deviations of strangers' scores have been added to that.
+BAR_IF_FAMILIAR = 0.3, 2.0
+BAR_IF_SHARED = 0.765, 0.5
+BAR_IN_AN_ECHO = 0.748, 2.0  # nothing else makes strangers so alike
 DEVIATIONS = 2.5  # that a steady score must also stand above strangers'
 FEW = 10  # candidates, for whom that is still enough
 MIN_OTHERS = 5  # people of a speaker set, for them to serve as a reference
@@ -192,9 +193,12 @@ def _bars(
     rise = sum(side.self_score - strangers.mean for side in sides)
     if rise > 0 and expected.share_trained_on < MOSTLY:
         self_score = rise / sum(side.self_reliability for side in sides) * trial.reliability
-        most = MOST_SHARE + ECHO_SHARE * min(trial.voice.echo, test.echo)
-        share = LEAST_SHARE + sharing * (most - LEAST_SHARE)
-        bars.append((strangers.mean + share * (self_score + SELF_MARGIN * strangers.deviation), SHARED))
+        familiar, shared, echoing = (
+            share * (self_score + margin * strangers.deviation)
+            for share, margin in (BAR_IF_FAMILIAR, BAR_IF_SHARED, BAR_IN_AN_ECHO)
+        )
+        unfamiliar = shared + min(trial.voice.echo, test.echo) * (echoing - shared)
+        bars.append((strangers.mean + familiar + sharing * (unfamiliar - familiar), SHARED))
     return bars
 
 

@@ -13,7 +13,7 @@ from phasevox.system.model_types.base import Background, Inputs, Parameters
 from phasevox.system.model_types.embedding import Embedder, EmbeddingType
 
 # Where --encoder adds one to a system: its stream's name and features, and its share of the fusion.
-NAME, FEATURES, SHARE = "encoder", "conf/fbank.yaml", 0.6
+NAME, FEATURES, SHARE = "encoder", "conf/fbank.yaml", 0.7
 
 
 class EncoderConfig(Settings, EmbeddingType, frozen=True, tag_field="type", tag="encoder"):
