@@ -247,7 +247,9 @@ def spoofing(args: Namespace) -> Iterator[Row]:
     def theirs() -> None:
         options = {"covariance_type": "diag", "tol": 0, "max_iter": config.iterations, "random_state": 0}
         genuine, spoofed = (
-            GaussianMixture(config.components, **options).fit(np.vstack([x for kind, x in frames[0] if kind == wanted]))
+            GaussianMixture(config.components, reg_covar=0.01, **options).fit(
+                np.vstack([x for kind, x in frames[0] if kind == wanted])
+            )
             for wanted in (True, False)
         )
         scores[:] = [genuine.score(x) - spoofed.score(x) for _, x in frames[1]]

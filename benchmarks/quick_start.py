@@ -1,4 +1,4 @@
-"""The README's quick start on 12 people with no background; then 10 new people enrol, and 10 strangers try."""
+"""The tutorial's quick start on 12 people with no background; then 10 new people enrol, and 10 strangers try."""
 
 import argparse
 import contextlib

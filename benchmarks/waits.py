@@ -1,6 +1,7 @@
 """What else users wait for, in seconds on the clock: fixed costs, kinds of audio, and a second core."""
 
 import shutil
+import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,6 +46,21 @@ def kinds_of_audio(speech: Array, shorten: Path | None) -> Iterator[tuple[str, l
         yield f"{seconds:.0f} s shorten files", [entry] * round(3600 / seconds)
 
 
+def decisions(speech: Array) -> Iterator[tuple[str, float]]:
+    """With the ready model, on pieces of 10 s."""
+    (calls := WORK / "waits/calls").mkdir(exist_ok=True)
+    for number in range(360):
+        soundfile.write(calls / f"{number}.wav", np.roll(speech, number * RATE)[: 10 * RATE], RATE)
+    shutil.rmtree(WORK / "waits/friends", ignore_errors=True)
+    for number in range(10):
+        shell(script("steps/enroll.py", "waits/friends", number, calls / f"{10 * number}.wav"))
+    compare = script("steps/compare.py", calls / "0.wav", calls / "20.wav")
+    yield "`compare`", statistics.median(waited(compare) for _ in range(5))
+    identify = script("steps/identify.py", "--csv", "waits/friends", calls)
+    yield "`identify` on an hour of files, among ten people, one core", waited(f"taskset -c 0 {identify}")
+    yield "The same on every core", waited(identify)
+
+
 def waits(librispeech: Path | None, shorten: Path | None) -> Iterator[tuple[str, float]]:
     data = wav_data(librispeech, 10, RATE)
     paths = list(DataDir(data).lists["wav.scp"].values())[:20]
@@ -58,6 +74,7 @@ def waits(librispeech: Path | None, shorten: Path | None) -> Iterator[tuple[str,
         step = script("steps/make_feats.py", "--nj", jobs, data, "waits/feats")
         yield f"MFCCs of 10 hours, `--nj {jobs}`", waited(f"{step} --force")
     yield "The same when up to date", waited(step)
+    yield from decisions(speech)
     for recipe in ("ntt", "nist08"):
         shutil.rmtree(WORK / "waits" / recipe, ignore_errors=True)
         run = script("run.sh", recipe, "--work-dir", f"waits/{recipe}")
