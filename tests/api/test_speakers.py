@@ -151,7 +151,7 @@ def test_what_cannot_be_used_is_refused_by_name(calibrated, voices, tmp_path):
         write_audio(tmp_path / "short.wav", speech()[4000:8000]),
         write_audio(tmp_path / "0.wav", np.zeros(50000)),
     )
-    assert "--model" in refusal("steps/enroll.py", team, "ana", good)
+    assert "is not a set" in refusal("steps/verify.py", team, "ana", good)
     assert "name a new directory" in refusal("steps/enroll.py", "--model", calibrated, tmp_path, "ana", good)
     assert "0.wav: it has no speech" in refusal("steps/enroll.py", "--model", calibrated, team, "ana", good, silent)
     assert "nobody is enrolled" in refusal("steps/identify.py", team, good)

@@ -42,7 +42,8 @@ outside:
         lines = (f"{model} {test} {rng.normal(0.5 * (label == 'target'))}\n" for model, test, label in rows)
         (tmp_path / "guesses" / name).write_text("".join(lines))
     said = " ".join(shell(f"'{phasevox}' run ntt --work-dir work", cwd=tmp_path, env=PLAIN).split())
-    assert mentions(said, "Adding phase to guess helped", "adding phase to cosine")
+    assert mentions(said, "adding phase to guess", "adding phase to cosine")
+    assert results(work)["conditions"]["all"]["outside"]["guess"]["changes"]["eer"]["interval"][1] < 0
     assert "What phase adds to plda" in (work / "exp/report/results.md").read_text()
 
     report = results(work)

@@ -29,8 +29,8 @@ def verdict(subject: str, comparison: Comparison, primary: Measure, *, caveat: s
     if change.errors < MIN_ERRORS:
         needed = _rounded(comparison.speakers * 10 * MIN_ERRORS / max(change.errors, 1))
         return (
-            f"There are too few errors to tell whether {subject} helped: {went}, which is {change.errors} at most. "
-            f"It would take harder trials, or {needed} speakers or more."
+            f"There are too few errors to tell whether {subject} helped: {went}, and neither system made more than "
+            f"{change.errors}. It would take harder trials, or {needed} speakers or more."
         )
     low, high = change.interval
     ends = " and ".join(_in_words(measure, end) for end in change.interval)
