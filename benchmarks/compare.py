@@ -239,17 +239,14 @@ def spoofing(args: Namespace) -> Iterator[Row]:
     config, frames = load_config(ROOT / "conf/spoofing/baseline_gmms.yaml", TwoGmmsConfig), []
     for name, directory in zip(sets, (train, test)):
         keys, data = read_protocol(WORK / "spoof/data" / name / "protocol"), FeatureData(WORK / directory)
-        frames.append(
-            [(keys[key].is_genuine, data.utterance(key).read().frames(config.transform)) for key in data.utt2spk]
-        )
+        read = ((keys[key].is_genuine, data.utterance(key).read().frames(config.transform)) for key in data.utt2spk)
+        frames.append([(kind, x.astype(float)) for kind, x in read])  # in single precision its variances fail
     scores: list[float] = []
 
     def theirs() -> None:
         options = {"covariance_type": "diag", "tol": 0, "max_iter": config.iterations, "random_state": 0}
         genuine, spoofed = (
-            GaussianMixture(config.components, reg_covar=0.01, **options).fit(
-                np.vstack([x for kind, x in frames[0] if kind == wanted])
-            )
+            GaussianMixture(config.components, **options).fit(np.vstack([x for kind, x in frames[0] if kind == wanted]))
             for wanted in (True, False)
         )
         scores[:] = [genuine.score(x) - spoofed.score(x) for _, x in frames[1]]

@@ -19,10 +19,11 @@ from phasevox.scoring.metrics import SRE08, Cost
 from phasevox.system.decisions.familiarity import NARROWBAND, Traits
 from phasevox.system.decisions.validation import Strangers, Validation
 
-# A bar is a share of the self-score, after some deviations of strangers' scores have been added to that.
-BAR_IF_FAMILIAR = 0.3, 2.0
-BAR_IF_SHARED = 0.765, 0.5
-BAR_IN_AN_ECHO = 0.748, 2.0  # nothing else makes strangers so alike
+# A bar is a share of the self-score, plus some deviations of strangers' scores.
+BAR_IF_MATCHED = 0.3, 0.6  # with a reference of people who were recorded like the case
+BAR_IF_FAMILIAR = 0.2, 2.0  # without one, a model can miss that both sides share a microphone or their words
+BAR_IF_SHARED = 0.765, 0.38
+BAR_IN_AN_ECHO = 0.748, 1.5  # nothing else makes strangers so alike
 DEVIATIONS = 2.5  # that a steady score must also stand above strangers'
 FEW = 10  # candidates, for whom that is still enough
 MIN_OTHERS = 5  # people of a speaker set, for them to serve as a reference
@@ -109,7 +110,7 @@ class Judge:
         # Out in a Gaussian's tail, each further nat of odds, or of chances for a stranger, costs 1/z deviations.
         further = cost.threshold - SRE08.threshold + math.log(max(among / FEW, 1))
         deviations = DEVIATIONS + further / DEVIATIONS
-        bar, cause = max(_bars(trial, test, expected, sharing, deviations, OTHERS if others else SHARED))
+        bar, cause = max(_bars(trial, test, expected, sharing, deviations, has_others=bool(others)))
         threshold, doubts = expected.threshold, strange + mixed
         raised = self._calibrated(trial.fused + bar - trial.steady, trial)
         if threshold is None:
@@ -180,9 +181,10 @@ class Judge:
 
 
 def _bars(
-    trial: Trial, test: Traits, expected: Expected, sharing: float, deviations: float, cause: Doubt
+    trial: Trial, test: Traits, expected: Expected, sharing: float, deviations: float, *, has_others: bool
 ) -> list[tuple[float, Doubt]]:
     """What the steady score must reach, each with the doubt that falling short of it leaves."""
+    cause = OTHERS if has_others else SHARED
     strangers, bars = expected.strangers or UNKNOWN, [(-math.inf, cause)]
     if expected.strangers:
         bars.append((strangers.mean + deviations * strangers.deviation, cause))
@@ -193,9 +195,11 @@ def _bars(
     rise = sum(side.self_score - strangers.mean for side in sides)
     if rise > 0 and expected.share_trained_on < MOSTLY:
         self_score = rise / sum(side.self_reliability for side in sides) * trial.reliability
+        # A model that has not tried shared conditions was adapted, or validated on the user's own recordings.
+        least = BAR_IF_MATCHED if has_others or not strangers.shared_rise else BAR_IF_FAMILIAR
         familiar, shared, echoing = (
-            share * (self_score + margin * strangers.deviation)
-            for share, margin in (BAR_IF_FAMILIAR, BAR_IF_SHARED, BAR_IN_AN_ECHO)
+            share * self_score + margin * strangers.deviation
+            for share, margin in (least, BAR_IF_SHARED, BAR_IN_AN_ECHO)
         )
         unfamiliar = shared + min(trial.voice.echo, test.echo) * (echoing - shared)
         bars.append((strangers.mean + familiar + sharing * (unfamiliar - familiar), SHARED))
