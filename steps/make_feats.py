@@ -29,6 +29,7 @@ with Command("Compute features and voice activity, into a new data directory wit
     )
     command.add_channel()
     command.add_argument("--skip-unreadable", action="store_true", help="go on without absent or damaged audio")
+    command.add_argument("--keep-speechless", action="store_true", help="where no speech is found, keep every frame")
     command.add_argument("--fingerprints", action="store_true", help="also list the marks that check_leaks compares")
     command.add_argument(
         "--compress", action="store_true", help="one byte a value, as Kaldi stores features by default"
@@ -50,4 +51,5 @@ with Command("Compute features and voice activity, into a new data directory wit
         fingerprints=args.fingerprints,
         speech_dir=args.speech,
         per_speaker=args.per_speaker,
+        keep_speechless=args.keep_speechless,
     )

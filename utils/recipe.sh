@@ -3,6 +3,7 @@
 
 work='' setup='' stage=0 stop_stage=6 force='' nj=1 lexicon='' channel='' skip_unreadable='' compress='' controls=''
 prepare=() jobs=()
+keep_speechless='' # a recipe sets it, to make features of recordings in which no speech is found
 
 # `describe_experiment` sets these, each a list of words.
 systems=''                  # all of them
@@ -136,7 +137,7 @@ make_features() {
     fingerprints=$(path fingerprints "$set")
     step steps/make_feats.py "${configs[@]}" ${speech:+--speech "$speech"} "${reading[@]}" \
       ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
-      "$(path audio "$set")" "${outputs[@]}"
+      ${keep_speechless:+--keep-speechless} "$(path audio "$set")" "${outputs[@]}"
   done
   step steps/check_leaks.py --setup "$setup" "$work"
 }

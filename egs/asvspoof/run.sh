@@ -17,6 +17,7 @@ fi
 describe_experiment
 
 if stage 1 "features and voice activity"; then
+  keep_speechless=true # a poor replay may not pass for speech, and still needs its score
   make_features
 fi
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasevox.api.arguments import PathLike
-from phasevox.api.audio import MIN_SECONDS, Audio, opened, require_speech
+from phasevox.api.audio import Audio, opened, require_speech
 from phasevox.compute import on_one_thread
 from phasevox.dsp.signal import Excerpt
 from phasevox.experiment.layout import model_file
@@ -19,6 +19,7 @@ from phasevox.system.frontend import extract_all
 from phasevox.system.hearing import MAX_SECONDS, Listener
 from phasevox.system.speech import Speech
 
+MIN_SECONDS = 0.4  # of speech; the pauses tell too, and ASVspoof has utterances nearly this short
 SIMULATED = "This detector was trained on simulated voices, so what it says of real ones means nothing."
 
 

@@ -39,12 +39,12 @@ def speakers_command(description: str, *, listens: bool, decides: bool = False, 
     return command
 
 
-def add_reading(command: Command) -> None:
+def add_reading(command: Command, min_seconds: float = MIN_SECONDS) -> None:
     command.add_channel()
     command.add_argument("--start", type=finite, help="use the recording from this second on")
     command.add_argument("--end", type=finite, help="and up to this one")
     command.add_argument(
-        "--min-seconds", type=finite, default=MIN_SECONDS, help="refuse less speech (default: %(default)s)"
+        "--min-seconds", type=finite, default=min_seconds, help="refuse less speech (default: %(default)s)"
     )
 
 

@@ -92,6 +92,7 @@ class MakeFeats(Task[Surveyed, list[Extracted]]):
     channel: int | None
     compress: bool
     fingerprints: bool
+    keep_speechless: bool = False
 
     def run(self, part: int, items: list[Surveyed]) -> list[Extracted]:
         with contextlib.ExitStack() as stack:
@@ -138,7 +139,10 @@ class MakeFeats(Task[Surveyed, list[Extracted]]):
             for writer in wanting:
                 writer.done.resampled += recording.rate != writer.feature.sample_rate
                 writer.done.lossy += recording.lossy
-                writer.write(utterance, *extracted[writer.feature], len(signal), compress=self.compress)
+                static, is_speech = extracted[writer.feature]
+                if self.keep_speechless and not is_speech.any():
+                    is_speech = np.ones_like(is_speech)
+                writer.write(utterance, static, is_speech, len(signal), compress=self.compress)
             if self.fingerprints and writers[0] is alike[0] and (original := excerpt(whole, recording.rate, segment)):
                 writers[0].done.fingerprints[utterance] = " ".join(
                     map("{:x}".format, fingerprint(original, recording.rate))
@@ -157,6 +161,7 @@ def make_feats(
     fingerprints: bool = False,
     speech_dir: Path | None = None,
     per_speaker: Sequence[int] = (),
+    keep_speechless: bool = False,
 ) -> None:
     """
     fingerprints : go in the first directory.
@@ -180,6 +185,7 @@ def make_feats(
                 "skip_unreadable": skip_unreadable,
                 "compress": compress,
                 "per_speaker": most or None,
+                "keep_speechless": keep_speechless or None,
             }
             is_lacking = (
                 SKIPPED_STAGE not in os.environ
@@ -206,7 +212,7 @@ def make_feats(
             for feature, out in stale
         ]
         first, *others = (out for _, out in stale)
-        task = MakeFeats(wanted, channel, compress, fingerprints and first.directory == out_dirs[0])
+        task = MakeFeats(wanted, channel, compress, fingerprints and first.directory == out_dirs[0], keep_speechless)
         items = [(source, surveys.of(source) if surveys else {}) for source in data.sources]
         first.work_for(others)
         for (feature, out), parts in zip(stale, zip(*map_parts(first, task, items))):

@@ -33,7 +33,7 @@ def sample_frames(utterances: Iterable[Array], most: int, seed: int) -> Array:
         keys = rng.random(len(frames))
         kept.append((keys[keys < cut], frames[keys < cut]))
         held += len(kept[-1][0])
-        if held > 2 * most:
+        if held > 1.3 * most:
             kept, held = [lowest()], most
             cut = kept[0][0].max()
     return lowest()[1]
