@@ -27,9 +27,9 @@ class Words:
         results = []
         for cells in self._cells():
             twin = _twins(cells)
-            own = np.flatnonzero(twin == np.arange(len(twin)))
+            distinct = np.flatnonzero(twin == np.arange(len(twin)))
             values: Array = np.empty(len(twin), kind)
-            values[own] = np.fromiter(map(function, _as_bytes(cells[:, own])), kind, len(own))
+            values[distinct] = np.fromiter(map(function, _as_bytes(cells[:, distinct])), kind, len(distinct))
             results.append(values[twin])
         return np.concatenate(results)
 
