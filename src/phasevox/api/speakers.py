@@ -63,9 +63,10 @@ class Speakers:
         texts = [transcripts] if isinstance(transcripts, str) else transcripts or ()
         model = self.model if self._set.is_made else Model()
         voice, warnings = model._enroll(recordings, texts, gender, Reading(channel, min_seconds, start, end))
+        identity = model._exported.description.identity
         if model.path == READY_MODEL:
-            self._set.make(model.path, model._exported.description.identity)
-        return _summary(self._set.add(name, voice, len(recordings), self._identity, replace=replace), warnings)
+            self._set.make(model.path, identity)
+        return _summary(self._set.add(name, voice, len(recordings), identity, replace=replace), warnings)
 
     def remove(self, name: str) -> None:
         self._set.require_made()
@@ -147,10 +148,6 @@ class Speakers:
         best = candidates[0]
         speaker = best.speaker if best.accepted else None
         return Identification(speaker, candidates, best.verdict, best.doubts, best.advice, best.warnings)
-
-    @property
-    def _identity(self) -> str:
-        return self.model._exported.description.identity
 
 
 def _opened(detector: PathLike | Detector | None) -> Detector | None:

@@ -1,5 +1,6 @@
 """borrow_stream: one stream of an exported model, as the directories that train_ubm and train_jfa would write."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +23,10 @@ def borrow_stream(model: Path, name: str, ubm_dir: Path, trained_dir: Path, run:
     if name not in able:
         raise InputError(f"{model}: has no stream '{name}' with a UBM and a subspace; {suggestion(name, able)}")
     settings, inputs = {"stream": name}, {"the model": content_digest(model)}
+    read = functools.cache(lambda: read_model(model).system.streams[POOLED][name])  # once, and only if it is needed
     with Output(ubm_dir, "train_ubm", run, settings, inputs, (UBM_FILE, DESCRIPTION)) as out:
         out.end_if_current()
-        stream = read_model(model).system.streams[POOLED][name]
+        stream = read()
         assert stream.ubm
         gmm, transform = stream.ubm.gmm, stream.ubm.transform
         kind = FeatureKind(gmm.dimension // (1 + transform.deltas), plain(stream.feature))
@@ -32,7 +34,7 @@ def borrow_stream(model: Path, name: str, ubm_dir: Path, trained_dir: Path, run:
         write_description(out.staging, UbmDescription(UbmConfig(components=gmm.size, transform=transform), kind))
     with Output(trained_dir, "train_jfa", run, settings, inputs, (MATRICES, DESCRIPTION)) as out:
         out.end_if_current()
-        stream = read_model(model).system.streams[POOLED][name]
+        stream = read()
         speakers, models, tests, _ = stream.cohort
         description = TrainedDescription(stream.config, ubm=ubm_identity(ubm_dir), cohort_speakers=speakers)
         write_description(out.staging, description.write(out.staging, stream.recogniser.parameters))
