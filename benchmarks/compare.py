@@ -98,7 +98,7 @@ def statistics(args: Namespace) -> Iterator[Row]:
             "steps/make_feats.py",
             "--config",
             ROOT / "conf/mfcc_8k.yaml",
-            wav_data(args.librispeech, 2.5, 8000),
+            wav_data(args.librispeech, 10, 8000),
             "feats",
         )
     )
@@ -123,7 +123,7 @@ def statistics(args: Namespace) -> Iterator[Row]:
     times = race(step("acc_stats", "ubm", "feats", "stats"), kaldi, args.repeats, "stats acc")
     counts = np.sum([matrix[:, 0] for matrix in read_all(WORK / "stats/stats.scp").values()], axis=0, dtype=np.float64)
     same = agree("counts", np.abs(counts / len(frames) / theirs.weights - 1).max(), 1e-3)
-    yield Row("acc_stats, 2.5 h, whole process with deltas and warping", "Kaldi, on ready features", *times, same)
+    yield Row("acc_stats, 10 h, whole process with deltas and warping", "Kaldi, on ready features", *times, same)
 
 
 def jfa(args: Namespace) -> Iterator[Row]:

@@ -1,13 +1,18 @@
 """CPU time and peak memory at a usual size and at ten times that, along each axis."""
 
+import itertools
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
+import phasevox as pv
 from benchmarks.harness import ROOT, WORK, Usage, script, shell, wav_data, write_trials
 from phasevox.engine.command import Command
+from phasevox.experiment.setup import Setup
+from phasevox.groups import grouped
 from phasevox.io.text import Table, format_table, write_files
 
 STREAMS = {"mfcc": "mfcc_8k", "mfdp": "mfdp", "mfdp_nolog": "mfdp_nolog"}
@@ -24,6 +29,35 @@ def hours(librispeech: Path | None, times: int) -> Measured:
     yield f"make_feats (MFDP), {size}", step("make_feats", "--config", ROOT / "conf/mfdp.yaml", data, "scale/feats")
     yield f"train_ubm, {size}", step("train_ubm", "scale/feats", "scale/ubm")
     yield f"acc_stats, {size}", step("acc_stats", "scale/ubm", "scale/feats", "scale/stats")
+
+
+def tuned_features(librispeech: Path | None, times: int) -> Measured:
+    step("augment_data", "--piped", wav_data(librispeech, times, 16000), "scale/copies")
+    features = [system.feature_path for system in Setup(ROOT / "egs/nist08/tuned.yaml").systems.values()]
+    configs = [word for path in features for word in ("--config", path)]
+    made = step("make_feats", *configs, "--compress", "scale/copies", *(f"scale/{path.stem}" for path in features))
+    yield "make_feats (nist08 `tuned`'s eight streams), 1 h and a copy of it", made
+
+
+def own_files(librispeech: Path | None, times: int) -> Measured:
+    """People of six files each, with the ready model."""
+    paths = [WORK / path for path in Table(wav_data(librispeech, 10, 16000) / "wav.scp", "key path").values()]
+    shutil.rmtree(folder := WORK / "scale/own", ignore_errors=True)
+    readers = grouped(dict.fromkeys(paths), lambda path: path.name.partition("-")[0])
+    for reader, theirs in itertools.islice(readers.items(), 5 * times):
+        (folder / "people" / reader).mkdir(parents=True)
+        for path in theirs[:6]:
+            (folder / "people" / reader / path.name).symlink_to(path)
+    yield "adapt, 5 people of 6 files", shell(script("steps/adapt.py", folder / "people", folder / "case.phasevox"))
+
+    speakers = pv.Speakers(folder / "set")
+    for person in (folder / "people").iterdir():
+        speakers.enroll(person.name, list(person.iterdir()))
+    yield "identify, their 30 files among the 5", shell(script("steps/identify.py", folder / "set", folder / "people"))
+
+    samples = np.concatenate([soundfile.read(path, dtype="int16")[0] for path in paths[: 100 * times]])
+    soundfile.write(folder / "long.wav", np.resize(samples, 600 * times * 16000), 16000)
+    yield "compare, a file of 10 minutes", shell(script("steps/compare.py", paths[0], folder / "long.wav"))
 
 
 def relabelled(name: str, recordings: int, speakers: int) -> str:
@@ -82,11 +116,19 @@ def trials(times: int) -> Measured:
     )
 
 
+def every_axis(librispeech: Path | None, times: int) -> Measured:
+    yield from hours(librispeech, times)
+    yield from tuned_features(librispeech, times)
+    yield from recordings_and_speakers(times)
+    yield from trials(times)
+    yield from own_files(librispeech, times)
+
+
 with Command("Show time and peak memory at two sizes.", prog="benchmarks/run.sh --scale") as command:
     command.add_path("--librispeech", "its folder (default: simulated voices)")
     corpus = (given := command.parse_args().librispeech) and given.absolute()
     (WORK / "scale").mkdir(parents=True, exist_ok=True)
-    usual, tenfold = (dict((*hours(corpus, n), *recordings_and_speakers(n), *trials(n))) for n in (1, 10))
+    usual, tenfold = (dict(every_axis(corpus, times)) for times in (1, 10))
     print("| Step, at the usual size | CPU s | at 10× | Largest process (GB) | at 10× |\n|---|--:|--:|--:|--:|")
     for label, small in usual.items():
         large = tenfold[label]

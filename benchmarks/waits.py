@@ -1,7 +1,12 @@
 """What else users wait for, in seconds on the clock: fixed costs, kinds of audio, and a second core."""
 
+import contextlib
+import json
+import os
 import shutil
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +15,9 @@ import numpy as np
 import scipy.signal
 import soundfile
 
-from benchmarks.harness import WORK, script, shell, wav_data, write_data
+from benchmarks.harness import ROOT, WORK, script, shell, wav_data, write_data
 from phasevox.compute import Array
-from phasevox.engine.command import Command
+from phasevox.engine.command import Command, cores
 from phasevox.io.audio import duration
 from phasevox.io.audio_source import AudioFile
 from phasevox.io.datadir import DataDir
@@ -61,6 +66,17 @@ def decisions(speech: Array) -> Iterator[tuple[str, float]]:
     yield "The same on every core", waited(identify)
 
 
+def python_calls() -> Iterator[tuple[str, float, float]]:
+    """CPU seconds on a busy machine: with BLAS held to one thread, and left alone."""
+    command = [sys.executable, ROOT / "benchmarks/calls.py", *(WORK / f"waits/calls/{n}.wav" for n in (0, 20))]
+    left_alone = {name: value for name, value in os.environ.items() if "THREAD" not in name}
+    with contextlib.ExitStack() as stack:
+        for _ in range(cores()):
+            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"])).kill)
+        held, free = (json.loads(subprocess.check_output(command, env=env)) for env in (None, left_alone))
+    return ((name, held[name], free[name]) for name in held)
+
+
 def waits(librispeech: Path | None, shorten: Path | None) -> Iterator[tuple[str, float]]:
     data = wav_data(librispeech, 10, RATE)
     paths = list(DataDir(data).lists["wav.scp"].values())[:20]
@@ -90,3 +106,6 @@ with Command("Time fixed costs, kinds of audio and whole recipes.", prog="benchm
     print("| Wait | Seconds |\n|---|--:|")
     for label, seconds in waits(*(path and path.absolute() for path in (args.librispeech, args.shorten))):
         print(f"| {label} | {seconds:.2f} |", flush=True)
+    print("\n| Call, on a busy machine | CPU ms, one BLAS thread | Threads left alone |\n|---|--:|--:|")
+    for label, held, free in python_calls():
+        print(f"| {label} | {1000 * held:.1f} | {1000 * free:.1f} |")

@@ -11,6 +11,8 @@ with Command(
 ) as command:
     command.add_config("conf/augmentation.yaml", "how many copies, and of what kind")
     command.add_channel()
+    command.add_argument("--piped", action="store_true", help="write no audio: each copy is made when it is read")
     command.add_path("data", "a data directory of background speech, which is only read")
     args, run = command.parse_step("out_data")
-    augment_data(load_config(args.config, Augmentation), args.data, args.out_data, run, channel=args.channel)
+    config = load_config(args.config, Augmentation)
+    augment_data(config, args.data, args.out_data, run, channel=args.channel, piped=args.piped)

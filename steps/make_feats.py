@@ -18,7 +18,6 @@ with Command("Compute features and voice activity, into a new data directory wit
     command.add_path("--mfcc-conf", "Kaldi's mfcc.conf, to take the sample rate and frame grid from")
     command.add_path("--vad-conf", "Kaldi's vad.conf, to take the VAD's options from")
     command.add_argument("--vad", choices=DETECTORS, help="a speech detector, in place of the config's")
-    command.add_path("--speech", "what find_speech wrote for this data, to spare running that detector again")
     command.add_argument(
         "--per-speaker",
         type=natural,
@@ -49,7 +48,6 @@ with Command("Compute features and voice activity, into a new data directory wit
         skip_unreadable=args.skip_unreadable,
         compress=args.compress,
         fingerprints=args.fingerprints,
-        speech_dir=args.speech,
         per_speaker=args.per_speaker,
         keep_speechless=args.keep_speechless,
     )

@@ -11,7 +11,9 @@ with Command(
 ) as command:
     command.add_config("conf/jfa.yaml", "the type, ranks and iterations")
     command.add_path("ubm_dir", "the directory with final.dubm")
-    command.add_path("stats_dir", "the output of acc_stats on background speakers")
+    command.add_path(
+        "stats_dir", "the output of acc_stats on background speakers, or their features, to keep no statistics"
+    )
     args, run = command.parse_step("dir")
     config = load_config(args.config, AnyModel)
     train("train_jfa", config, args.stats_dir, args.dir, run, ubm_dir=args.ubm_dir, lexicon=None)

@@ -10,14 +10,14 @@ systems=''                  # all of them
 folds=''                    # in which a spoofing recipe holds out its training speakers
 feature_systems=''          # one system for each feature config
 ubm_systems=''              # one for each UBM, which later systems may share
-statistics_systems=''       # those of them whose statistics are needed
+statistics_systems=''       # those of them whose statistics are kept
 subspace_systems=''         # that learn from statistics: jfa, eigenchannel, ivector
 borrowed_systems=''         # of the same types, that the ready model has trained
 encoder_systems=''          # that run a pretrained network
 vector_systems=''           # all of those, whose scores are dot products
 frame_systems=''            # that score frames under each speaker's model: gmm, map, hmm
 hmm_systems=''              # those of them that first train a speaker-independent model
-detector=''                 # of speech, unless every feature has the energy rule
+compact=''                  # a word, if the setup spares the disk
 genders=''                  # f and m, or `pooled` where the data cannot support a model for each
 sets=''                     # the data sets that need features
 train='' original_train=''  # background speech, or else the enrolment speech; with its degraded copies, and without
@@ -102,21 +102,24 @@ step() {
 # directory, or nothing if this experiment has none. A SET may also be CONDITION/enroll or CONDITION/test.
 #   path features|statistics SYSTEM SET [GENDER]     path ubm|trained|adapted_from|cohort SYSTEM [GENDER]
 #   path models|scores SYSTEM CONDITION [GENDER]     path trials|enrolment CONDITION [GENDER]
+#   path inputs SYSTEM SET [GENDER], the statistics or, where none are kept, the features
 #   path feature_config|ubm_config|model_config SYSTEM     path per_speaker SYSTEM SET, a number
+#   path compressed SET, a word if the setup compresses its features
 describe_experiment() {
   local description
   description=$("$PHASEVOX_ROOT/utils/describe_experiment.py" --setup "$setup" "$work")
   eval "$description"
 }
 
-# make_features: degraded copies, the speech in each recording, and every feature; then a check for leaks.
+# make_features: list the degraded copies, and make every feature in one reading of the audio; then a check for leaks.
 make_features() {
-  local config shared system set features speech fingerprints most configs outputs
+  local config shared system set features compressed fingerprints most configs outputs
   local reading=("${jobs[@]}" ${channel:+--channel "$channel"})
   config=$(path augmentation)
   shared=$(path shared_development)
   if [[ -n $config ]]; then
-    step steps/augment_data.py --config "$config" "${reading[@]}" "$(path audio "$original_train")" "$(path audio "$train")"
+    step steps/augment_data.py --config "$config" --piped "${reading[@]}" \
+      "$(path audio "$original_train")" "$(path audio "$train")"
   fi
   if [[ -n $shared ]]; then
     step steps/augment_trials.py --config "$config" "${reading[@]}" "$(path development)" "$shared"
@@ -124,8 +127,6 @@ make_features() {
   step utils/check_disk.py --setup "$setup" ${compress:+--compress} "$work"
 
   for set in $sets; do
-    speech=$(path speech "$set")
-    [[ -z $speech ]] || step steps/find_speech.py --vad "$detector" "${reading[@]}" "$(path audio "$set")" "$speech"
     configs=() outputs=()
     for system in $feature_systems; do
       features=$(path features "$system" "$set")
@@ -135,8 +136,9 @@ make_features() {
       outputs+=("$features")
     done
     fingerprints=$(path fingerprints "$set")
-    step steps/make_feats.py "${configs[@]}" ${speech:+--speech "$speech"} "${reading[@]}" \
-      ${skip_unreadable:+--skip-unreadable} ${compress:+--compress} ${fingerprints:+--fingerprints} \
+    compressed=$compress$(path compressed "$set")
+    step steps/make_feats.py "${configs[@]}" "${reading[@]}" \
+      ${skip_unreadable:+--skip-unreadable} ${compressed:+--compress} ${fingerprints:+--fingerprints} \
       ${keep_speechless:+--keep-speechless} "$(path audio "$set")" "${outputs[@]}"
   done
   step steps/check_leaks.py --setup "$setup" "$work"

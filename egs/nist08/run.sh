@@ -34,12 +34,12 @@ fi
 
 if stage 3 "statistics and subspaces"; then
   for gender in $genders; do
-    for system in $statistics_systems; do
+    for system in $statistics_systems; do # none in a `compact` setup, whose steps make what they need
       accumulate_statistics "$system" "$gender"
     done
     for system in $subspace_systems; do
       step steps/train_jfa.py --config "$(path model_config "$system")" "${jobs[@]}" "$(path ubm "$system" "$gender")" \
-        "$(path statistics "$system" "$train" "$gender")" "$(path trained "$system" "$gender")"
+        "$(path inputs "$system" "$train" "$gender")" "$(path trained "$system" "$gender")"
     done
     for system in $encoder_systems; do
       run_encoder "$system" "$gender"
@@ -56,10 +56,11 @@ if stage 4 "enrolment and scoring"; then
         jfa=$(path trained "$system" "$gender")
         models=$(path models "$system" "$condition" "$gender")
         [[ -n $models ]] || continue # some development trials need only some systems
-        step steps/enroll_jfa.py --models "$(path enrolment "$condition" "$gender")" "${jobs[@]}" \
-          "$jfa" "$(path statistics "$system" "$condition/enroll" "$gender")" "$models"
-        step steps/score_jfa.py "${jobs[@]}" "$jfa" "$models" "$(path statistics "$system" "$condition/test" "$gender")" \
-          "$trials" "$(path scores "$system" "$condition" "$gender")"
+        ubm=$(path ubm "$system" "$gender")
+        step steps/enroll_jfa.py ${ubm:+--ubm "$ubm"} ${compact:+--compress} "${jobs[@]}" \
+          --models "$(path enrolment "$condition" "$gender")" "$jfa" "$(path inputs "$system" "$condition/enroll" "$gender")" "$models"
+        step steps/score_jfa.py ${ubm:+--ubm "$ubm"} "${jobs[@]}" "$jfa" "$models" \
+          "$(path inputs "$system" "$condition/test" "$gender")" "$trials" "$(path scores "$system" "$condition" "$gender")"
       done
       for system in $frame_systems; do # such as GMM-UBM, which the paper does not have
         [[ -n $(path scores "$system" "$condition" "$gender") ]] || continue

@@ -41,12 +41,12 @@ if stage 3 "speaker GMMs and HMMs, or statistics and subspaces"; then
       enrol_on_frames "$system" "$condition" pooled
     done
   done
-  for system in $statistics_systems; do
+  for system in $statistics_systems; do # none in a `compact` setup, whose steps make what they need
     accumulate_statistics "$system" pooled
   done
   for system in $subspace_systems; do
     step steps/train_jfa.py --config "$(path model_config "$system")" "${jobs[@]}" \
-      "$(path ubm "$system")" "$(path statistics "$system" "$train")" "$(path trained "$system")"
+      "$(path ubm "$system")" "$(path inputs "$system" "$train")" "$(path trained "$system")"
   done
   for system in $encoder_systems; do
     run_encoder "$system" pooled
@@ -65,10 +65,11 @@ if stage 4 "scores of the tests"; then
       trained=$(path trained "$system")
       models=$(path models "$system" "$condition")
       [[ -n $models ]] || continue
-      step steps/enroll_jfa.py --models "$(path enrolment "$condition")" "${jobs[@]}" \
-        "$trained" "$(path statistics "$system" "$condition/enroll")" "$models"
-      step steps/score_jfa.py "${jobs[@]}" "$trained" "$models" \
-        "$(path statistics "$system" "$condition/test")" "$trials" "$(path scores "$system" "$condition")"
+      ubm=$(path ubm "$system")
+      step steps/enroll_jfa.py ${ubm:+--ubm "$ubm"} ${compact:+--compress} "${jobs[@]}" \
+        --models "$(path enrolment "$condition")" "$trained" "$(path inputs "$system" "$condition/enroll")" "$models"
+      step steps/score_jfa.py ${ubm:+--ubm "$ubm"} "${jobs[@]}" "$trained" "$models" \
+        "$(path inputs "$system" "$condition/test")" "$trials" "$(path scores "$system" "$condition")"
     done
   done
 fi

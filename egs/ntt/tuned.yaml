@@ -27,4 +27,5 @@ normalisation: {method: adaptive_s, size: 150}
 speakers_to_normalise: 25
 augmentation: conf/augmentation.yaml
 dev_share: 0.2
+compact: true
 primary: identification_error

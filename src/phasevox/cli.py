@@ -25,7 +25,7 @@ JOBS = {  # a script that is in none is plumbing, which the recipes call
     "Is it genuine": "detect",
     "Look and compare": "plot plot_det plot_relative_phase plot_delta_phase compute_metrics compare_scores sweep",
     "Prepare data": "prepare_* validate_data fix_data subset_data combine_data augment_data",
-    "Make features": "find_speech make_feats",
+    "Make features": "make_feats",
     "Train": "train_ubm acc_stats train_jfa train_hmm train_classifier keep_cohort borrow_stream",
     "Enrol and score": "enroll_jfa train_speakers extract_* score_*",
     "Fuse and report": "train_calibration fuse_scores fuse_score_files export_model run_controls make_report",

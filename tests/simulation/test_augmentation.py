@@ -1,9 +1,20 @@
 import numpy as np
 import pytest
 import soundfile
-from helpers import assert_kaldi_would_accept, refusal, run, speech, write_audio, write_lists
+from helpers import (
+    assert_kaldi_would_accept,
+    assert_same,
+    read_scp,
+    refusal,
+    run,
+    shell,
+    speech,
+    write_audio,
+    write_lists,
+)
 from scipy.signal import welch
 
+import phasevox as pv
 from phasevox.io.datadir import DataDir
 from phasevox.io.trials import read_trials
 from phasevox.simulation import degradation
@@ -56,7 +67,7 @@ def test_both_sides_of_a_development_trial_share_a_condition_but_not_its_hiss(tm
     assert (tmp_path / "out/enroll").read_text() == "a-other a-1-other\na-room a-1-room\n"
     assert "a-room b-1-room nontarget" in (tmp_path / "out/trials").read_text()
     assert read_trials(tmp_path / "out/trials").is_target.mean() == 0.5
-    audio = {key: soundfile.read(path)[0] for key, path in DataDir(tmp_path / "out").lists["wav.scp"].items()}
+    audio = {key: samples for key, samples, _ in pv.read_utterances(tmp_path / "out")}
     assert decibels(audio["a-1-room"], audio["a-1-room"] - audio["b-1-room"]) == pytest.approx(37, abs=1)
     assert decibels(audio["a-1-room"], audio["a-1-room"] - audio["a-1-other"]) < 10
 
@@ -86,3 +97,28 @@ def test_copies_of_segments_join_their_speakers_or_become_new_ones(tmp_path):
     assert "the ids of copies" in refusal(
         "steps/augment_data.py", "--config", "a.yaml", "--channel", 2, "out", "no", cwd=tmp_path
     )
+
+
+def test_piped_copies_take_no_disk_and_are_the_written_ones_to_us_and_to_a_shell(tmp_path):
+    call = write_audio(
+        tmp_path / "it's a $call.flac", np.column_stack([0 * (samples := speech(syllables=20)), samples])
+    )
+    segments = {"a-1": "call 0 1", "a-2;x": "call 1 -1"}
+    write_lists(tmp_path / "data", wav_scp={"call": call}, segments=segments)
+    (tmp_path / "a.yaml").write_text("copies: 2\nspeeds: [1.1]\ntelephone: 0.5\n")
+    for name, options in (("written", ()), ("piped", ("--piped",))):
+        run("steps/augment_data.py", "--config", "a.yaml", "--channel", 2, *options, "data", name, cwd=tmp_path)
+        run("steps/make_feats.py", "--channel", 2, name, f"{name}_feats", cwd=tmp_path)
+    assert not list(tmp_path.glob("piped/**/*.wav"))
+    written, piped = (read_scp(tmp_path / f"{name}_feats/feats.scp") for name in ("written", "piped"))
+    assert len(piped) == 8
+    assert_same(written, piped)
+
+    shell(DataDir(tmp_path / "piped").lists["wav.scp"]["a-2;x-aug2"] + " cat >copy.wav", cwd=tmp_path)
+    heard = {key: samples for key, samples, _ in pv.read_utterances(tmp_path / "written", channel=2)}
+    assert np.array_equal(pv.read_audio(tmp_path / "copy.wav")[0], heard["a-2;x-aug2"])
+    assert "already has copies" in refusal("steps/augment_data.py", "piped", "no", cwd=tmp_path)
+
+    write_audio(call, np.column_stack([samples, samples[::-1]]))
+    run("steps/make_feats.py", "--channel", 2, "piped", "piped_feats", cwd=tmp_path)
+    assert not np.array_equal(read_scp(tmp_path / "piped_feats/feats.scp")["a-1-aug1"], piped["a-1-aug1"])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import soundfile
-from helpers import assert_kaldi_would_accept, assert_same, read_scp, refusal, run, speech, write_audio, write_lists
+from helpers import assert_kaldi_would_accept, read_scp, run, speech, write_audio, write_lists
 from scipy.signal import butter, resample_poly, sosfilt
 
 import phasevox as pv
@@ -122,7 +122,7 @@ def test_a_long_recording_is_sampled_evenly_and_long_pauses_go():
     assert all(part.any() for part in np.array_split(sampled, 5))
 
 
-def test_make_feats_writes_the_detectors_vad_from_its_own_pass_or_a_shared_one(tmp_path):
+def test_make_feats_writes_the_detectors_vad(tmp_path):
     samples = np.concatenate([8000 * NOT_SPEECH["ringback"][: 3 * RATE], speech(syllables=12)]).astype(np.int16)
     audio = {
         "a-wide": write_audio(tmp_path / "wide.wav", samples),
@@ -136,13 +136,3 @@ def test_make_feats_writes_the_detectors_vad_from_its_own_pass_or_a_shared_one(t
     for vad in read_scp(tmp_path / "alone/vad.scp", 1).values():
         assert not vad[:280].any()
         assert vad[300:].mean() > 0.6
-
-    run("steps/find_speech.py", "data", "found", cwd=tmp_path)
-    bands = [line.split()[:2] for line in (tmp_path / "found/utt2speech").read_text().splitlines()]
-    assert bands[:2] == [["a-narrow", "narrow"], ["a-wide", "wide"]]
-    shared = "steps/make_feats.py", "--vad", "network", "--speech", "found", "data", "shared"
-    run(*shared, cwd=tmp_path)
-    for name, dimensions in (("vad.scp", 1), ("feats.scp", 2)):
-        assert_same(read_scp(tmp_path / "alone" / name, dimensions), read_scp(tmp_path / "shared" / name, dimensions))
-    write_audio(tmp_path / "wide.wav", samples[RATE:])
-    assert "run find_speech again" in refusal(*shared, cwd=tmp_path)

@@ -232,6 +232,11 @@ def test_foreign_features_may_be_silent_but_must_fit_their_vad(chain, feats, tmp
     assert "1 recordings of 1 speakers" in refusal(
         "steps/train_jfa.py", chain / "ubm", tmp_path / "stats", tmp_path / "jfa"
     )
+    (tmp_path / "trials").write_text("a a-1 target\na a-2 target\n")
+    ubm, jfa = ("--ubm", chain / "ubm"), chain / "jfa"
+    assert "a-2 has no frame" in run("steps/enroll_jfa.py", *ubm, jfa, data, "models", cwd=tmp_path).stderr
+    said = run("steps/score_jfa.py", *ubm, jfa, "models", data, "trials", "scores", cwd=tmp_path).stderr
+    assert "2 trials, 1 without speech" in said
     write_lists(data, feats_scp=static, vad_scp={"a-1": loud, "a-2": short})
     said = refusal("steps/acc_stats.py", chain / "ubm", data, tmp_path / "stats")
     assert mentions(said, "a-2", "feats.scp:2", "vad.scp:2", f"{len(frames)} frames", "but 9", ".log")

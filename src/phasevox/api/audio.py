@@ -16,10 +16,10 @@ from phasevox.engine import feature_config
 from phasevox.errors import InputError, naming
 from phasevox.features import AnyFeature
 from phasevox.installation import local_or_shipped
-from phasevox.io.audio import open_audio, open_file
+from phasevox.io.audio import open_file
 from phasevox.speech import DEFAULT_DETECTOR, DETECTORS
 from phasevox.speech.steps import STEPS_PER_SECOND, runs
-from phasevox.stages.audio_data import AudioData, excerpt, held
+from phasevox.stages.audio_data import AudioData, Reader, excerpt, held
 from phasevox.system import frontend
 from phasevox.system.speech import Speech
 
@@ -38,12 +38,14 @@ def read_audio(path: PathLike, channel: int | None = None) -> tuple[Array, int]:
 
 def read_utterances(data: PathLike, channel: int | None = None) -> Iterator[tuple[str, Array, int]]:
     """Each utterance of a Kaldi data directory: its id, then as `read_audio`. As in Kaldi, a pipe is run."""
-    for source in AudioData(Path(data)).sources:
-        with naming(source.place), open_audio(source.entry, channel) as recording:
-            for key, segment, place in source.utterances:
-                if (signal := excerpt(recording, recording.rate, segment)) is None:
-                    raise InputError(f"{place}: the segment lies outside its recording")
-                yield key, signal[:].astype(np.float32) / FULL_SCALE, recording.rate
+    with Reader(channel) as reader:
+        for source in AudioData(Path(data)).sources:
+            with naming(source.place):
+                whole, rate, _ = reader.read(source)
+                for key, segment, place in source.utterances:
+                    if (signal := excerpt(whole, rate, segment)) is None:
+                        raise InputError(f"{place}: the segment lies outside its recording")
+                    yield key, signal[:].astype(np.float32) / FULL_SCALE, rate
 
 
 def load_feature(config: PathLike) -> AnyFeature:

@@ -53,7 +53,7 @@ class Excitation:
     @functools.cached_property
     def pitch(self) -> tuple[Array, Array]:
         """Each frame's period in samples, and its correlation at that lag, from 0 to 1."""
-        windows = np.ascontiguousarray(self.frames.without_offset(_length(self.rate))[0])
+        windows = self.frames.windows(length := _length(self.rate)) - self.frames.levels(length)[0][:, None]
         periods, strengths = np.empty((2, self.frames.count), np.float32)
         _find_periods(
             windows,

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta
 
-from phasevox.compute import Array, blocks
+from phasevox.compute import Array, blocks, kernel
 from phasevox.dsp.signal import Signal, padded
 from phasevox.settings import Settings
 
@@ -22,7 +22,7 @@ Milliseconds = Annotated[float, Meta(ge=1, le=1000)]
 
 EPSILON = np.finfo(np.float32).eps
 FRAMES_PER_READ = 8192
-FRAMES_PER_BLOCK = 512  # a block's windows and spectra stay in cache
+FRAMES_PER_BLOCK = 1024  # most utterances are one block, and its spectra stay in cache
 
 
 class Grid(Settings, frozen=True):
@@ -67,23 +67,67 @@ class Frames:
         earlier     : how many frames from before the block to put first.
         preemphasis : p in y(n) = x(n) − p·x(n−1), applied to the signal and not to each window.
         """
-        rows = earlier + self.count
-        start = self.centre - length // 2 - earlier * self.shift
-        stop = start + (rows - 1) * self.shift + length
-        if start < 1 or stop > len(self.samples):
-            raise ValueError("the windows reach further than the feature's `reach` declares")
+        start, stop = self._span(length, earlier)
         span = self.samples[start:stop]
         if preemphasis:
             span = span - np.float32(preemphasis) * self.samples[start - 1 : stop - 1]
-        return np.ndarray((rows, length), span.dtype, span, strides=(self.shift * span.itemsize, span.itemsize))
+        strides = self.shift * span.itemsize, span.itemsize
+        return np.ndarray((earlier + self.count, length), span.dtype, span, strides=strides)
 
-    def without_offset(self, length: int) -> tuple[Array, Array]:
-        """The windows less each one's mean, and their log energies. The VAD and the MFCCs share them."""
-        if length not in self.shared:
-            windows = self.windows(length)
-            windows = windows - (np.vecdot(windows, taper("rectangular", length)) / np.float32(length))[:, None]
-            self.shared[length] = windows, log_energy(windows)
-        return self.shared[length]
+    def levels(self, length: int, *, about_mean: bool = True) -> tuple[Array, Array]:
+        """Each window's offset m, and ln Σ(x − m)², floored for digital silence. The VAD and the MFCCs share them."""
+        if (key := (length, about_mean)) not in self.shared:
+            offsets, energies = np.empty((2, self.count), np.float32)
+            _levels(self.samples[self._span(length)[0] :], self.shift, length, about_mean, offsets, energies)
+            self.shared[key] = offsets, np.log(np.maximum(energies, EPSILON))
+        return self.shared[key]
+
+    def power(self, length: int, window: Window, offsets: Array | None = None, preemphasis: float = 0.0) -> Array:
+        """|X(k)/size|² of the windows, each less its offset and then pre-emphasised by itself, as in Kaldi."""
+        offsets = np.zeros(self.count, np.float32) if offsets is None else offsets
+        tapered = np.empty((self.count, fft_size(length)), np.float32)
+        samples = self.samples[self._span(length)[0] :]
+        _taper(samples, self.shift, offsets, np.float32(preemphasis), taper(window, length), tapered)
+        spectra = _transformed(tapered)
+        power = tapered.ravel()[: spectra.size]  # whose memory is in the cache already
+        _squared_magnitudes(spectra.view(np.float32).ravel(), power)
+        return power.reshape(spectra.shape)
+
+    def _span(self, length: int, earlier: int = 0) -> tuple[int, int]:
+        start = self.centre - length // 2 - earlier * self.shift
+        stop = start + (earlier + self.count - 1) * self.shift + length
+        if start < 1 or stop > len(self.samples):
+            raise ValueError("the windows reach further than the feature's `reach` declares")
+        return start, stop
+
+
+@kernel
+def _levels(samples: Array, shift: int, length: int, about_mean: bool, offsets: Array, energies: Array) -> None:
+    for frame in range(len(offsets)):
+        window, total, energy = samples[frame * shift :], np.float32(0), np.float32(0)
+        for n in range(length if about_mean else 0):
+            total += window[n]
+        offset = np.float32(np.float64(total) / length)  # rounded once, so that a constant leaves exactly nothing
+        for n in range(length):
+            energy += (window[n] - offset) * (window[n] - offset)
+        offsets[frame], energies[frame] = offset, energy
+
+
+@kernel
+def _taper(samples: Array, shift: int, offsets: Array, preemphasis: np.float32, shape: Array, tapered: Array) -> None:
+    """w(n)·(y(n) − p·y(n−1)) with y = x − offset and y(−1) = y(0); then zeros."""
+    for frame in range(len(tapered)):
+        window, offset, row = samples[frame * shift :], offsets[frame], tapered[frame]
+        row[0] = shape[0] * (window[0] - offset) * (1 - preemphasis)
+        for n in range(1, len(shape)):
+            row[n] = shape[n] * ((window[n] - offset) - preemphasis * (window[n - 1] - offset))
+        row[len(shape) :] = 0
+
+
+@kernel
+def _squared_magnitudes(parts: Array, power: Array) -> None:
+    for k in range(len(power)):
+        power[k] = parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1]
 
 
 def frame_blocks(signal: Signal, rate: int, grid: Grid, reach: int) -> Iterator[Frames]:
@@ -108,11 +152,6 @@ def _mirror_ends(samples: Array, start: int, num_samples: int, covered: range) -
     samples[outside - start] = samples[np.minimum(folded, 2 * num_samples - 1 - folded) - start]
 
 
-def log_energy(windows: Array) -> Array:
-    """ln Σx² of each window, floored so that digital silence stays finite."""
-    return np.log(np.maximum(np.vecdot(windows, windows), EPSILON))
-
-
 @functools.cache
 def taper(window: Window, length: int) -> Array:
     """A symmetric window function."""
@@ -132,6 +171,10 @@ def spectrum(windows: Array, window: Window, size: int) -> Array:
     tapered = np.empty((rows, size), np.float32)
     tapered[:, length:] = 0
     np.multiply(windows, taper(window, length), out=tapered[:, :length])
+    return _transformed(tapered)
+
+
+def _transformed(tapered: Array) -> Array:
     # NumPy stays in single precision, at eight times the speed, only when it has a scale to apply.
     return np.fft.rfft(tapered, norm="forward")
 
@@ -140,8 +183,7 @@ def power_spectra(signal: Signal, rate: int, grid: Grid, window: Window) -> Iter
     """|X(k)/size|² of the grid's own frames, a block at a time."""
     length = grid.length(rate)
     for frames in frame_blocks(signal, rate, grid, length // 2):
-        magnitudes = np.abs(spectrum(frames.windows(length), window, fft_size(length)))
-        yield np.square(magnitudes, out=magnitudes)
+        yield frames.power(length, window)
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from phasevox.engine.command import say
 from phasevox.errors import InputError
 from phasevox.experiment.plan import Plan
 from phasevox.io.audio import duration
+from phasevox.io.audio_source import parse_copy
 from phasevox.io.datadir import DataDir
 from phasevox.system.frontend import extract
 
@@ -22,23 +23,28 @@ def check_disk(experiment: Plan, *, compress: bool) -> None:
     layout = experiment.layout
     size_of = functools.cache(lambda name, most: _size(DataDir(layout.audio(name), "wav.scp"), most))
     needs: dict[Path, float] = {}
+    passing = 0.0  # the most statistics that a step makes for itself
     for system in experiment.systems.values():
         feature = system.feature
         for name in experiment.sets(system):
             features = layout.features(system, name)
             statistics = layout.statistics(system, name, experiment.genders[0])
             wants_features = not (features / "feats.scp").exists()
-            wants_statistics = system.model.embeds and system.ubm and not (statistics / "stats.scp").exists()
+            wants_statistics = experiment.keeps_statistics(system) and not (statistics / "stats.scp").exists()
             if not (wants_features or wants_statistics):
                 continue
             utterances, seconds = size_of(name, experiment.per_speaker(system, name))
             dimension = extract(feature, np.ones(feature.sample_rate, np.float32), feature.sample_rate)[0].shape[1]
             if wants_features:  # each frame also has a float of VAD
-                needs[features] = seconds * 1000 / feature.grid.shift_ms * ((1 if compress else 4) * dimension + 4)
-            if wants_statistics and system.ubm:
-                columns = 1 + dimension * (1 + system.ubm.transform.deltas)
-                needs[statistics] = 4 * utterances * system.ubm.components * columns
-    needed, free = sum(needs.values()) / 1e9, shutil.disk_usage(layout.work).free / 1e9
+                value_bytes = 1 if compress or experiment.compresses(name) else 4
+                needs[features] = seconds * 1000 / feature.grid.shift_ms * (value_bytes * dimension + 4)
+            if system.model.embeds and system.ubm:
+                size = 4 * utterances * system.ubm.components * (1 + dimension * (1 + system.ubm.transform.deltas))
+                if wants_statistics:
+                    needs[statistics] = size
+                elif not experiment.keeps_statistics(system):
+                    passing = max(passing, size)
+    needed, free = (sum(needs.values()) + passing) / 1e9, shutil.disk_usage(layout.work).free / 1e9
     if needed > free:
         raise InputError(
             f"No space left for {layout.work}: its features and statistics need about {needed:.3g} GB, and "
@@ -53,7 +59,8 @@ def _size(data: DataDir, per_speaker: int) -> tuple[int, float]:
     keys, seconds = list(data.utt2spk), []
     for index in np.random.default_rng(0).permutation(len(keys))[:SAMPLED]:
         segment = data.segment(keys[index])
-        if end := segment.end or duration(data.lists["wav.scp"][segment.recording]):
+        entry = data.lists["wav.scp"][segment.recording]
+        if end := segment.end or duration(copy.original if (copy := parse_copy(entry)) else entry):
             seconds.append(end - segment.start)
     count = sum(len(theirs[: per_speaker or None]) for theirs in data.spk2utt.values())
     return count, count * fmean(seconds or [0])

@@ -135,6 +135,13 @@ class Experiment(Plan):
             wanted.append(reader.per_speaker or for_cohort)
         return max(wanted) if all(wanted) else 0
 
+    def keeps_statistics(self, system: System) -> bool:
+        return super().keeps_statistics(system) and not self.setup.file.compact
+
+    def compresses(self, data_set: str) -> bool:
+        """Never the evaluation's, so that the exported model gives the very scores of the recipe."""
+        return self.setup.file.compact and data_set not in ("enroll", "test")
+
     def enrols_as(self, condition: str) -> str:
         """The first condition if it has the same models, or else this one."""
         first = next(iter(self.scored))

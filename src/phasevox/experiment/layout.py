@@ -22,7 +22,6 @@ RESERVED = {  # which no system or feature may be called
         "labels",
         "controls",
         "audio",
-        "speech",
         "scores",
         "calibration",
         "report",
@@ -54,9 +53,6 @@ class Layout:
 
     def audio(self, data_set: str) -> Path:
         return self.data / data_set
-
-    def speech(self, detector: str, data_set: str) -> Path:
-        return self.data / "speech" / detector / data_set
 
     def features(self, system: "System", data_set: str, gender: str = POOLED) -> Path:
         return self.data / system.feature_name / f"{data_set}{_for(gender)}"

@@ -30,6 +30,13 @@ class Plan:
         """How many of a speaker's recordings there need the system's features; 0 for all."""
         return 0
 
+    def keeps_statistics(self, system: System) -> bool:
+        return system.model.embeds and system.ubm is not None
+
+    def compresses(self, data_set: str) -> bool:
+        """Whether its features are compressed even without --compress."""
+        return False
+
     @property
     def settings(self) -> dict[str, dict[str, object]]:
         """Every config, by system."""

@@ -73,6 +73,7 @@ class SetupFile(Settings, frozen=True):
     speakers_to_normalise: Natural = 0  # with fewer training speakers, a cohort does more harm than good
     dev_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0  # of the background's speakers, to calibrate on
     augmentation: str | None = None
+    compact: bool = False  # keep no statistics; compress the vectors, and training and development features
     borrows: bool = False  # the ready model's UBMs, subspaces and cohorts, for the systems that have them
     outside: dict[str, Outside] = {}  # noqa: RUF012 (msgspec copies it)
     tables: dict[str, dict[str, str]] = {}  # noqa: RUF012 title → row label → system
@@ -102,11 +103,6 @@ class System:
     @property
     def feature_name(self) -> str:
         return self.feature_path.stem
-
-    @property
-    def detector(self) -> str | None:
-        """None for the energy rule, which needs no pass of its own."""
-        return self.feature.vad if isinstance(self.feature.vad, str) else None
 
     @property
     def transform(self) -> Transform:
@@ -215,8 +211,6 @@ class Setup:
         for system in self.systems.values():
             if (other := features.setdefault(system.feature_name, system)).feature != system.feature:
                 raise self._refusal(f"{system.feature_path} and {other.feature_path} differ but share a name")
-        if len(detectors := {system.detector for system in self.systems.values()} - {None}) > 1:
-            raise self._refusal(f"its features must share one speech detector, not {len(detectors)}")
         uses = [(name, list(file.systems)) for fusion in file.fusions.values() for name in fusion.systems]
         uses += [(name, names) for table in file.tables.values() for name in table.values()]
         for name, choices in uses:

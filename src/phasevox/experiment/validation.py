@@ -132,9 +132,7 @@ def fit_familiarity(experiment: Plan, final: Combination, sets: list[str], out: 
         turns = in_turn(sorted(keys, key=digest) for keys in data.spk2utt.values())
         chosen = set(itertools.islice(turns, PROFILED_A_SET))
         speakers |= {key: data.utt2spk[key] for key in chosen}
-        for source in data.sources:
-            if utterances := [cut for cut in source.utterances if cut[0] in chosen]:
-                sources.append(Source(source.entry, source.place, utterances))
+        sources += (part for source in data.sources if (part := source.only(chosen)).utterances)
     (made,) = records_in(experiment.layout.features(systems[0], sets[-1]))
     task = Profile([system.feature for system in systems], made.settings["channel"])
     traits = {key: found for part in map_parts(out, task, sources) for key, found in part.items()}

@@ -3,6 +3,7 @@
 import functools
 from typing import ClassVar
 
+import msgspec
 import numpy as np
 
 from phasevox.compute import Array
@@ -22,7 +23,9 @@ class DeltaPhase(Cepstral, frozen=True, tag="mfdp"):
         return self.length // 2 + self.grid.shift(self.sample_rate) + 1
 
     def compute(self, frames: Frames) -> Array:
-        bands = self.delta_phase(frames) @ self.filter_bank
+        if (key := _without_log(self)) not in frames.shared:  # the paper's setup has it both ways
+            frames.shared[key] = self.delta_phase(frames) @ self.filter_bank
+        bands = frames.shared[key]
         return (np.log(np.maximum(bands, EPSILON)) if self.log else bands) @ cosine_transform(self)
 
     def delta_phase(self, frames: Frames) -> Array:
@@ -30,6 +33,11 @@ class DeltaPhase(Cepstral, frozen=True, tag="mfdp"):
         size = fft_size(self.length)
         windows = frames.windows(self.length, earlier=1, preemphasis=self.preemphasis)
         return np.abs(advances(spectrum(windows, self.window, size), _steady_advance(size, frames.shift)))
+
+
+@functools.cache
+def _without_log(feature: DeltaPhase) -> DeltaPhase:
+    return msgspec.structs.replace(feature, log=False)
 
 
 @functools.cache

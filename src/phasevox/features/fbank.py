@@ -1,30 +1,27 @@
 """Log filter-bank energies, computed as Kaldi's compute-fbank-feats does."""
 
+import functools
+
 import numpy as np
 
 from phasevox.compute import Array
-from phasevox.dsp.framing import EPSILON, Frames, fft_size, spectrum
+from phasevox.dsp.framing import EPSILON, Frames, fft_size
 from phasevox.features.cepstrum import Filtered
 
 
 class Fbank(Filtered, frozen=True, tag="fbank"):
     def compute(self, frames: Frames) -> Array:
-        return log_filter_bank(self, frames.without_offset(self.length)[0])
+        return log_filter_bank(self, frames, frames.levels(self.length)[0])
 
 
-def log_filter_bank(feature: Filtered, windows: Array) -> Array:
+def log_filter_bank(feature: Filtered, frames: Frames, offsets: Array) -> Array:
     """(frames, filters)."""
-    size = fft_size(feature.length)
-    power = np.abs(spectrum(_preemphasise(windows, feature.preemphasis), feature.window, size))
-    power *= power
-    return np.log(np.maximum(power @ feature.filter_bank * size**2, EPSILON))  # `spectrum` is X/size
+    power = frames.power(feature.length, feature.window, offsets, feature.preemphasis)
+    bands = (power @ _scaled_bank(feature))[:, : feature.num_mel_bins]
+    return np.log(np.maximum(bands, EPSILON))
 
 
-def _preemphasise(windows: Array, coefficient: float) -> Array:
-    """y(n) = x(n) − p·x(n−1) within each window, taking x(−1) = x(0)."""
-    flat = windows.ravel()  # one long vector is faster than many rows; their first samples are mended below
-    emphasised = np.empty(windows.shape, np.float32)
-    np.multiply(flat[:-1], -coefficient, out=emphasised.ravel()[1:])
-    emphasised[:, 0] = -coefficient * windows[:, 0]
-    emphasised += windows
-    return emphasised
+@functools.cache
+def _scaled_bank(feature: Filtered) -> Array:
+    """For the power of X/size. Empty filters fill it to a width that BLAS multiplies a third faster."""
+    return np.pad(feature.filter_bank * fft_size(feature.length) ** 2, [(0, 0), (0, -feature.num_mel_bins % 16)])

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 
 from phasevox.compute import Array
-from phasevox.dsp.framing import Frames, log_energy
+from phasevox.dsp.framing import Frames
 from phasevox.features.cepstrum import Cepstral, cosine_transform
 from phasevox.features.fbank import log_filter_bank
 from phasevox.settings import Fraction, NonNegative
@@ -20,23 +20,19 @@ class Mfcc(Cepstral, frozen=True, tag="mfcc"):
     root: Fraction = 0.0  # r in (Eʳ − 1)/r, which tends to ln E; above 0, noise in quiet bands counts for less
 
     def compute(self, frames: Frames) -> Array:
-        windows, log_energies = self._windows(frames)
-        bands = log_filter_bank(self, windows)
+        frames = self._dithered(frames) if self.dither else frames
+        offsets, log_energies = frames.levels(self.length, about_mean=self.remove_dc_offset)
+        bands = log_filter_bank(self, frames, offsets)
         bands = np.expm1(self.root * bands) / self.root if self.root else bands
         cepstra = bands @ cosine_transform(self, self.cepstral_lifter)
         if self.use_energy and self.keep_c0:
             cepstra[:, 0] = np.maximum(log_energies, np.log(self.energy_floor)) if self.energy_floor else log_energies
         return cepstra
 
-    def _windows(self, frames: Frames) -> tuple[Array, Array]:
-        """With their log energies."""
-        if self.remove_dc_offset and not self.dither:
-            return frames.without_offset(self.length)
+    def _dithered(self, frames: Frames) -> Frames:
+        """Each window has its own noise, so they are laid end to end."""
         windows = frames.windows(self.length)
-        if self.dither:
-            # Seeded by the audio, so that no job count or line order can change the features.
-            rng = np.random.default_rng(zlib.crc32(windows.tobytes()))
-            windows = windows + self.dither * rng.standard_normal(windows.shape, np.float32)
-        if self.remove_dc_offset:
-            windows = windows - windows.mean(axis=1, keepdims=True)
-        return windows, log_energy(windows)
+        # Seeded by the audio, so that no job count or line order can change the features.
+        rng = np.random.default_rng(zlib.crc32(windows.tobytes()))
+        noisy = windows + self.dither * rng.standard_normal(windows.shape, np.float32)
+        return Frames(np.pad(noisy.ravel(), (1, 0)), 1 + self.length // 2, self.length, frames.count)

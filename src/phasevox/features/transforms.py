@@ -77,17 +77,31 @@ def _window_starts(count: int, window: int) -> Array:
 
 def standardise(features: Array, window: int, *, variance: bool) -> Array:
     """Subtract the sliding mean and, if asked, divide by the sliding standard deviation."""
-    starts = _window_starts(len(features), window)
-
-    def sliding_mean(values: Array) -> Array:
-        sums = np.zeros((len(values) + 1, values.shape[1]))
-        np.cumsum(values, axis=0, out=sums[1:])
-        return (sums[starts + window] - sums[starts]) / window
-
     centred = features - features.mean(axis=0, dtype=np.float64)
-    mean = sliding_mean(centred)
-    deviation = np.sqrt(np.maximum(sliding_mean(centred**2) - mean**2, 1e-10)) if variance else 1
-    return ((centred - mean) / deviation).astype(np.float32)
+    standardised = np.empty(features.shape, np.float32)
+    _standardise_rows(
+        np.ascontiguousarray(centred), _window_starts(len(features), window), window, variance, standardised
+    )
+    return standardised
+
+
+@kernel
+def _standardise_rows(rows: Array, starts: Array, window: int, variance: bool, standardised: Array) -> None:
+    dimension = rows.shape[1]
+    sums, squares, stop = np.zeros(dimension), np.zeros(dimension), 0
+    means, scales = np.zeros(dimension), np.ones(dimension)
+    for t in range(len(rows)):
+        while stop < starts[t] + window:  # the window takes in a row and, once it is full, drops one
+            for d in range(dimension):
+                entering, leaving = rows[stop, d], rows[stop - window, d] if stop >= window else 0.0
+                sums[d] += entering - leaving
+                squares[d] += entering * entering - leaving * leaving
+                means[d] = sums[d] / window
+            stop += 1
+            for d in range(dimension if variance and stop >= window else 0):
+                scales[d] = 1 / np.sqrt(max(squares[d] / window - means[d] * means[d], 1e-10))
+        for d in range(dimension):
+            standardised[t, d] = (rows[t, d] - means[d]) * scales[d]
 
 
 def warp(features: Array, window: int) -> Array:

@@ -12,7 +12,7 @@ from phasevox.io.matrix import read_object, read_token, write_compressed, write_
 from phasevox.io.pipes import run_pipe
 from phasevox.io.text import Table
 
-LOCATION = re.compile(r"(?P<file>.*?)(?::(?P<offset>[0-9]{1,18}))?(?:\[(?P<ranges>[0-9:, ]*)\])?", re.DOTALL)
+LOCATION = re.compile(r"(?P<file>[^:\[]*+.*?)(?::(?P<offset>[0-9]{1,18}))?(?:\[(?P<ranges>[0-9:, ]*)\])?", re.DOTALL)
 RANGE = re.compile(r"(?:([0-9]{1,18}):([0-9]{1,18})|:)")
 ROW_TOLERANCE = 3  # Kaldi lets a range overrun the last row by this much
 
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
         """The matrix (dimensions = 2), vector (1) or either that the line points to."""
         file, offset, ranges = split_location(self.location)
         try:
-            with run_pipe(file[:-1]) if file.endswith("|") else Path(file).open("rb") as source:
+            with run_pipe(file[:-1]) if file.endswith("|") else open(file, "rb") as source:  # noqa: PTH123 (a Path costs as much as the read)
                 source.seek(offset)
                 values = read_object(source)
             if values.ndim != (dimensions := dimensions or values.ndim) and values.size:
@@ -82,7 +82,7 @@ class ArchiveWriter:
 def open_archive(path: Path, final_path: Path | None = None) -> Iterator[ArchiveWriter]:
     """final_path : where the archive will be moved once it is finished, which locations then name."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
+    with path.open("wb", buffering=2**18) as file:
         yield ArchiveWriter(file, str((final_path or path).absolute()))
 
 

@@ -15,9 +15,9 @@ import soundfile
 from phasevox.compute import Array
 from phasevox.errors import InputError, UnknownFormatError, naming
 from phasevox.io.audio_source import AudioFile, parse_entry
-from phasevox.io.containers import PLAIN, SPHERE, cut_short, magic, require_whole
+from phasevox.io.containers import PLAIN, SPHERE, cut_short, magic, plainest_wav, require_whole
 from phasevox.io.pipes import run_pipe
-from phasevox.io.recording import Decoded, Recording, Seekable, check_length
+from phasevox.io.recording import Decoded, Pcm, Recording, Seekable, check_length
 
 SEEKABLE = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")  # how libsndfile's names of such codings start
 BLOCK = 2**18
@@ -66,12 +66,19 @@ def duration(entry: str) -> float | None:
     return found and found[1]
 
 
+def as_16_bit(samples: Array) -> Array:
+    """Turned down if it would clip."""
+    return np.rint(samples / max(1, np.abs(samples.astype(np.float32)).max(initial=0) / 32767)).astype(np.int16)
+
+
+def wav_bytes(samples: Array, rate: int) -> bytes:
+    soundfile.write(wav := io.BytesIO(), as_16_bit(samples), rate, format="WAV")
+    return wav.getvalue()
+
+
 def write_wav(path: Path, samples: Array, rate: int) -> None:
-    """16-bit PCM, turned down if it would clip."""
-    samples = samples / max(1, np.abs(samples.astype(np.float32)).max(initial=0) / 32767)
-    soundfile.write(wav := io.BytesIO(), np.rint(samples).astype(np.int16), rate, format="WAV")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(wav.getvalue())  # libsndfile would not say why a write failed
+    path.write_bytes(wav_bytes(samples, rate))  # libsndfile would not say why a write failed
 
 
 def is_big_endian(headerless: Sequence[Path]) -> bool:
@@ -87,8 +94,8 @@ def _opened(source: AudioFile, channel: int | None, stack: ExitStack) -> Recordi
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(str(error.strerror)) from None
     if source.raw_rate:
-        layout = {"format": "RAW", "subtype": "PCM_16", "endian": "BIG" if source.big_endian else "LITTLE"}
-        return Seekable(stack.enter_context(_sound(file, samplerate=source.raw_rate, channels=1, **layout)), channel)
+        length = os.fstat(file.fileno()).st_size // 2
+        return Pcm(file, channel, source.raw_rate, 0, length, ">" if source.big_endian else "<")
     if source.offset is not None:
         file = _copied(_archived_wav(file, source.offset), stack)
     elif not file.seekable():
@@ -97,6 +104,8 @@ def _opened(source: AudioFile, channel: int | None, stack: ExitStack) -> Recordi
 
 
 def _recording(file: BinaryIO, channel: int | None, stack: ExitStack) -> Recording:
+    if layout := plainest_wav(file):
+        return Pcm(file, channel, *layout)
     if magic(file) == SPHERE:
         file = _unpacked_sphere(file, stack)
     has_no_size = require_whole(file)
@@ -122,9 +131,9 @@ def _if_plain(file: BinaryIO, stack: ExitStack) -> Any:
     return None if sound is None or sound.subtype.startswith("MPEG") else sound
 
 
-def _sound(file: BinaryIO, **options: Any) -> Any:
+def _sound(file: BinaryIO) -> Any:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
-    return soundfile.SoundFile(os.dup(file.fileno()), **options)  # a descriptor keeps Python out of the reads
+    return soundfile.SoundFile(os.dup(file.fileno()))  # a descriptor keeps Python out of the reads
 
 
 def _blocks(sound: Any) -> Iterator[Array]:

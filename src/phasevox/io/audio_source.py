@@ -7,7 +7,8 @@ Kaldi can use our lists and we can use Kaldi's, with none of those programs inst
 import contextlib
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from phasevox.errors import InputError
@@ -18,6 +19,7 @@ AUDIO_SUFFIXES = {
     *(".mp3", ".mp2", ".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac", ".wma", ".amr", ".awb", ".gsm", ".ac3"),
     *(".mp4", ".mov", ".3gp", ".3ga", ".webm", ".weba", ".mka", ".mkv", ".avi"),
 }
+COPY_SCRIPT = "utils/altered_copy.py"
 
 # Only quoting may be special: anything that a shell would expand or chain has to be run by one.
 PLAIN_WORDS = re.compile(r"""(?:'[^']*'|"[^"$`\\]*"|\\.|[^'"\\$`|&;<>(){}*?\[~#])*+""")
@@ -75,6 +77,35 @@ class AudioFile:
         return b""
 
 
+@dataclass(frozen=True)
+class Copy:
+    """An altered copy of an utterance, which is made whenever it is read: by us in place, for Kaldi by a script."""
+
+    config: str  # the augmentation's file
+    alteration: str
+    utterance: str
+    start: float
+    end: float  # −1 for the recording's end
+    channel: int  # 0 if none was chosen
+    original: str  # the recording's entry
+
+    def entry(self, script: Path) -> str:
+        return f"{shlex.join(map(str, (script, *astuple(self))))} |"
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Copy":
+        config, alteration, utterance, start, end, channel, original = words
+        return cls(config, alteration, utterance, float(start), float(end), int(channel), original)
+
+
+def parse_copy(entry: str) -> Copy | None:
+    if COPY_SCRIPT in entry and entry.endswith("|") and PLAIN_WORDS.fullmatch(entry[:-1]):
+        script, *words = _words(entry[:-1])
+        with contextlib.suppress(ValueError):
+            return Copy.of(words) if script.endswith(COPY_SCRIPT) else None
+    return None
+
+
 def parse_entry(entry: str) -> AudioFile | str:
     """The file that an entry reads or, if it is not one that we recognise, its shell command."""
     if not entry.endswith("|"):
@@ -96,6 +127,8 @@ def parse_entry(entry: str) -> AudioFile | str:
 
 def files_read(entry: str) -> list[Path]:
     """The files that an entry reads, as far as its words show."""
+    if copy := parse_copy(entry):
+        return [*files_read(copy.original), Path(copy.config)]
     source = parse_entry(entry)
     if isinstance(source, AudioFile):
         return [source.path]

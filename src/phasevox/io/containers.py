@@ -17,7 +17,9 @@ PLACEHOLDER_SIZE = 0x7FFF0000  # a writer that cannot seek declares this much da
 MAX_PADDING = 2**13  # bytes
 MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 ID3 = re.compile(rb"ID3[\x02-\x04]\0.([\0-\x7f]{4})", re.DOTALL)
-
+PLAINEST_WAV = re.compile(
+    rb"RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0(....)....\x02\0\x10\0(?:LIST.*?)?data(....)", re.DOTALL
+)
 
 # Where the first chunk is; a chunk's name and size, for `struct`; their alignment; whether a size counts the header.
 CHUNKED = {
@@ -64,6 +66,15 @@ def id3_end(tag: re.Match[bytes]) -> int:
 def is_16_bit_wav(head: bytes) -> bool:
     """The only audio that Kaldi reads by itself."""
     return bool(re.match(rb"RIFF....WAVE.*?fmt ....(\x01\0|\xfe\xff).{12}\x10\0", head, re.DOTALL))
+
+
+def plainest_wav(file: BinaryIO) -> tuple[int, int, int] | None:
+    """The rate, first byte and number of the samples, if it is a mono 16-bit WAV that ends where they do."""
+    if not (header := PLAINEST_WAV.match(_read(file, 0, 256))):
+        return None
+    rate, size = (int.from_bytes(field, "little") for field in header.groups())
+    is_whole = header.end() + size == os.fstat(file.fileno()).st_size
+    return (rate, header.end(), size // 2) if is_whole and 0 < rate < 2**31 else None
 
 
 def sphere_channels(path: Path) -> int | None:

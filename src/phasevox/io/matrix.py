@@ -35,7 +35,10 @@ def _kaldi_io() -> Any:
 
 
 def write_object(file: BinaryIO, values: Array) -> None:
-    """Write a vector or matrix in binary: doubles as doubles, and anything else as floats."""
+    """Write a vector or matrix in binary: doubles as doubles, a matrix of bytes as bytes, anything else as floats."""
+    if values.dtype == np.uint8 and values.ndim == 2:
+        file.write(b"\0BCM3 " + struct.pack("<ffii", 0, 255, *values.shape) + values.tobytes())
+        return
     values = values if values.dtype == np.float64 else values.astype(np.float32, copy=False)
     if values.ndim == 1:
         _kaldi_io().write_vec_flt(file, values)
@@ -43,15 +46,31 @@ def write_object(file: BinaryIO, values: Array) -> None:
         _kaldi_io().write_mat(file, values if values.size else values.reshape(0, 0))
 
 
-def write_compressed(file: BinaryIO, matrix: Array) -> None:
-    """Kaldi's CM: a byte a value, finest between each column's quartiles."""
-    least = matrix.min()
-    span = np.float32(matrix.max() - least or 1)
-    levels = np.rint((np.quantile(matrix, (0, 0.25, 0.75, 1), axis=0).T - least) / span * 65535)
-    columns = ((column - least) / span * 65535 for column in matrix.T)
-    codes = [np.interp(column, percentiles, PERCENTILE_CODES) for column, percentiles in zip(columns, levels)]
-    file.write(b"\0BCM " + struct.pack("<ffii", least, span, *matrix.shape))
-    file.write(levels.astype("<u2").tobytes() + np.rint(codes).astype("u1").tobytes())
+def write_compressed(file: BinaryIO, values: Array) -> None:
+    """A matrix in a byte a value. Kaldi compresses no vector, so that becomes a row, in two bytes a value."""
+    (_write_row if values.ndim == 1 else _write_columns)(file, values)
+
+
+def _write_row(file: BinaryIO, vector: Array) -> None:
+    """Kaldi's CM2."""
+    least, span = vector.min(), np.ptp(vector) or 1
+    codes = np.rint((vector - least) * (65535 / span)).astype("<u2")
+    file.write(b"\0BCM2 " + struct.pack("<ffii", least, span, 1, len(vector)) + codes.tobytes())
+
+
+def _write_columns(file: BinaryIO, matrix: Array) -> None:
+    """Kaldi's CM. We space the percentiles like their codes, so each column has one even step."""
+    columns = np.array(matrix.T, np.float32, order="C")
+    lows, highs = columns.min(axis=1), columns.max(axis=1)
+    least = lows.min()
+    unit = np.float32((highs.max() - least) / (65535 - 512) or 1)  # with room to round the steps up
+    firsts = np.floor((lows - least) / unit)
+    steps = np.floor(((highs - least) / unit - firsts) / 255) + 1
+    columns -= (least + unit * firsts)[:, None]
+    columns *= (1 / (unit * steps))[:, None]
+    percentiles = firsts[:, None] + steps[:, None] * PERCENTILE_CODES
+    file.write(b"\0BCM " + struct.pack("<ffii", least, unit * 65535, *matrix.shape))
+    file.write(percentiles.astype("<u2").tobytes() + np.rint(columns, out=columns).astype("u1").tobytes())
 
 
 def read_object(file: BinaryIO) -> Array:
@@ -107,7 +126,7 @@ def _read_compressed(file: BinaryIO, token: bytes) -> Array:
     if token != b"CM":
         return scaled("<u2" if token == b"CM2" else "u1", (rows, columns))
     percentiles, codes = scaled("<u2", (columns, 4)), _read_values(file, "u1", (columns, rows))
-    return np.take_along_axis(percentiles @ _percentile_weights(), codes, axis=1).T.copy()
+    return (percentiles @ _percentile_weights()).take(codes.T + 256 * np.arange(columns))
 
 
 @functools.cache

@@ -17,6 +17,29 @@ def check_length(samples: int, rate: int) -> None:
         raise InputError(f"it passes the limit of {MAX_HOURS} hours a recording; cut it into shorter files")
 
 
+class Pcm:
+    """Mono 16-bit samples as they lie in a file. Most corpora are so, and libsndfile takes longer to open one
+    than we do to read it."""
+
+    lossy = False
+
+    def __init__(self, file: IO[bytes], channel: int | None, rate: int, start: int, length: int, order: str = "<"):
+        self.rate, self._file, self._start, self._length, self._order = rate, file, start, length, order
+        _require_channel(channel, 1)
+        check_length(length, rate)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, span: slice) -> Array:
+        start, stop, _ = span.indices(self._length)
+        samples = np.empty(max(stop - start, 0), f"{self._order}i2")
+        self._file.seek(self._start + 2 * start)
+        if self._file.readinto(samples) < samples.nbytes:  # type: ignore[attr-defined]
+            raise InputError("it was cut short while it was being read")
+        return samples.astype(np.int16, copy=False)
+
+
 class Seekable:
     """Samples that libsndfile can read from any place."""
 
@@ -78,7 +101,7 @@ class Decoded:
         return samples
 
 
-Recording: TypeAlias = Seekable | Decoded
+Recording: TypeAlias = Pcm | Seekable | Decoded
 
 
 def _scaled(samples: Array) -> Array:

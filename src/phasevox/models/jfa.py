@@ -39,12 +39,12 @@ class Recordings:
         return cls(stacked[:, :, 0].copy(), first, np.array([len(speaker) for speaker in speakers]))
 
     @cached_property
-    def _rows(self) -> list[slice]:
+    def rows(self) -> list[slice]:
         return [slice(stop - size, stop) for size, stop in zip(self.sizes, np.cumsum(self.sizes))]
 
     def pooled(self, per_recording: Array) -> Array:
         """Sum over each speaker's recordings."""
-        return np.array([per_recording[rows].sum(axis=0) for rows in self._rows])
+        return np.array([per_recording[rows].sum(axis=0) for rows in self.rows])
 
     def spread(self, per_speaker: Array) -> Array:
         """Repeat for each speaker's recordings."""
@@ -90,13 +90,24 @@ class Jfa:
         totals = pooled(counts)
         gain = residual_gain(d, totals)
 
+        weights = np.repeat(counts, len(d) // v.gaussians, axis=1)  # N, beside each of its dimensions
+
+        # Both work a speaker at a time and in place, since memory and not arithmetic limits them.
         def project(first: Array) -> tuple[Array, Array]:
-            """Vᵀ and Uᵀ of the statistics, once z has explained its share."""
-            left = first - per_gaussian(counts, spread(d * gain * pooled(first)))
-            return pooled(left) @ v.basis.T, left @ u.basis.T
+            """Vᵀ and Uᵀ of the statistics, once z has explained its share, which is taken from them."""
+            left = np.empty_like(gain)
+            for speaker, rows in enumerate(recordings.rows):
+                first[rows] -= weights[rows] * (d * gain[speaker] * first[rows].sum(axis=0))
+                first[rows].sum(axis=0, out=left[speaker])
+            return left @ v.basis.T, first @ u.basis.T
 
         def explained(y: Array, x: Array) -> Array:
-            return per_gaussian(counts, self.offsets(recordings, y, x))
+            """N·(V·y + U·x)."""
+            first = x @ u.basis
+            for voice, rows in zip(y @ v.basis, recordings.rows):
+                first[rows] += voice
+                first[rows] *= weights[rows]
+            return first
 
         def dot(a: Sequence[Array], b: Sequence[Array]) -> Array:
             return (a[0] * b[0]).sum(axis=1, keepdims=True) + pooled((a[1] * b[1]).sum(axis=1, keepdims=True))
@@ -110,7 +121,7 @@ class Jfa:
         y_factors = v.factorised_precisions(totals * kept)
         x_factors = u.factorised_precisions(counts * (1 - share_of_speaker * spread(1 - kept)))
 
-        error = project(recordings.first)
+        error = project(recordings.first.copy())
         solution = direction = np.zeros_like(error[0]), np.zeros_like(error[1])
         size = start = None
         for _ in range(MAX_SOLVER_STEPS):

@@ -49,8 +49,9 @@ def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, trai
     held_out = range(HELD_OUT - 1, len(speakers), HELD_OUT) if settings.residual_iterations else range(0)
     for_voices = [speaker for index, speaker in enumerate(speakers) if index not in held_out]
     voices = Subspace.random(min(settings.speaker_rank, len(for_voices) - 1), deviations.shape, rng)
+    pooled = list(speaker_statistics(for_voices, deviations))
     for _ in range(settings.iterations):
-        voices, objective = voices.improved(speaker_statistics(for_voices, deviations))
+        voices, objective = voices.improved(pooled)
         training.on_iteration("V", objective)
 
     residual = np.full(deviations.size, settings.relevance**-0.5, np.float32)

@@ -38,7 +38,7 @@ def relative_phase_figure() -> Figure:
     for axes, (name, (glottis, pitch)) in zip(rows, SOURCES.items()):
         flow, speech = steady_vowel("a", glottis, pitch, rate)
         frame = Frames(speech, centre=20 * rate // pitch, shift=1, count=1)  # each at the start of a period
-        bands, theta = log_filter_bank(mfcc, frame.without_offset(mfcc.length)[0])[0], phase.compute(frame)[0]
+        bands, theta = log_filter_bank(mfcc, frame, frame.levels(mfcc.length)[0])[0], phase.compute(frame)[0]
         curves = [(np.arange(1, len(bands) + 1), bands), (phase.bins * rate / phase.dft_samples, theta)]
         first = first or curves
         axes[0].plot(np.arange(400) * 1000 / rate, flow[frame.centre :][:400], color=INK)

@@ -1,8 +1,10 @@
 """Which copies of background speech to make: degraded ones, and some as if from another speaker."""
 
+import zlib
 from fractions import Fraction
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 
 from phasevox.compute import Array
@@ -22,6 +24,27 @@ class Augmentation(Degradation, frozen=True, tag_field="type", tag="augmentation
         super().__post_init__()
         if 1 in self.speeds or len(set(self.speeds)) < len(self.speeds):
             raise InputError("speeds must differ from 1 and from each other")
+
+    def alterations(self, utterance: str) -> list[str]:
+        """The names of a training utterance's copies."""
+        count = int(self.copies + self._rng(utterance).random())
+        return [f"degraded={number + 1}" for number in range(count)] + [f"speed={speed}" for speed in self.speeds]
+
+    def altered(self, samples: Array, rate: int, utterance: str, alteration: str) -> Array:
+        """One of those copies, or that in a `shared=NAME` condition. Each depends on no other."""
+        kind, _, value = alteration.partition("=")
+        rng = self._rng(utterance)
+        if kind == "speed":
+            return at_speed(samples, float(value))
+        if kind == "shared":
+            return self.shared[value].degraded(samples, rate, self._rng(value), rng)
+        rng.random()  # the draw that counted the copies
+        for _ in range(1, int(value)):
+            (rng,) = rng.spawn(1)
+        return self.degraded(samples, rate, rng, rng)
+
+    def _rng(self, name: str) -> np.random.Generator:
+        return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
 
 
 def at_speed(samples: Array, speed: float) -> Array:

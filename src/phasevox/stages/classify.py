@@ -17,7 +17,7 @@ from phasevox.io.protocols import UNKNOWN, Key, format_detection_scores, read_pr
 from phasevox.io.text import write_files
 from phasevox.stages.feature_data import FeatureData, StoredSpeech
 from phasevox.stages.raw_scores import SCORES
-from phasevox.stages.statistics import StatsData, StoredStats
+from phasevox.stages.statistics import StatsData, StoredStats, Unsummarised
 from phasevox.stages.train import BATCH, training_data
 from phasevox.stages.ubm import logged_training, read_ubm
 from phasevox.store.descriptions import DESCRIPTION, MATRICES, model_stamp, read_description, write_description
@@ -59,13 +59,14 @@ def train_classifier(
     if not config.classifies:
         raise InputError("this type of model recognises speakers; give a config of `type: two_gmms` or `linear`")
     data = training_data(config, data_dir, ubm_dir)
-    if isinstance(data, FeatureData):
-        description = TrainedDescription(config, data.kind)
-    else:
-        description = TrainedDescription(config, ubm=data.description.ubm)
     inputs, settings = {**data.stamps("training"), "the protocol": stamp(protocol)}, {"model": config, "folds": folds}
     with Output(out_dir, "train_classifier", run, settings, inputs, (MATRICES, DESCRIPTION, HELD_OUT)) as out:
         out.end_if_current()
+        data = data.summarised(out, data.utt2spk) if isinstance(data, Unsummarised) else data
+        if isinstance(data, FeatureData):
+            description = TrainedDescription(config, data.kind)
+        else:
+            description = TrainedDescription(config, ubm=data.description.ubm)
         keys = {name: key for name, key in read_protocol(protocol).items() if name in data.utt2spk}
         held_out, items = _folds(keys, folds), []
         for names in ([], *held_out):

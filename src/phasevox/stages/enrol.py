@@ -19,7 +19,7 @@ from phasevox.io.datadir import DataDir
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.models.gmm_training import Training
 from phasevox.stages.feature_data import FeatureData, StoredSpeech, name_silent, with_speech
-from phasevox.stages.statistics import StatsData, StoredStats
+from phasevox.stages.statistics import StoredStats, open_statistics
 from phasevox.stages.train import BATCH, VectorTask
 from phasevox.stages.ubm import note_repairs, read_ubm, require_ubm_features, ubm_identity
 from phasevox.store.descriptions import DESCRIPTION, model_stamp, write_description
@@ -65,26 +65,40 @@ class EnrolVectors(VectorTask[tuple[str, StoredStats], dict[str, tuple[str, Arra
     """Gives where each model's vector is, and its scores against the cohort."""
 
     archives: Archives
+    compress: bool
 
     def run(self, part: int, items: list[tuple[str, StoredStats]]) -> dict[str, tuple[str, Array]]:
         vectors = self.trained.embedder.enroll(recordings for _, recordings in items)
         with self.archives.open("supervectors", part) as archive:
             rows = zip(items, vectors, self.trained.embedder.against_cohort((), vectors, self.trained.cohort))
-            return {model: (archive.write(model, vector), scores) for (model, _), vector, scores in rows}
+            return {
+                model: (archive.write(model, vector, compress=self.compress), scores)
+                for (model, _), vector, scores in rows
+            }
 
 
-def enrol_vectors(trained_dir: Path, stats_dir: Path, out_dir: Path, run: Run, *, models: Path | None) -> None:
+def enrol_vectors(
+    trained_dir: Path,
+    data_dir: Path,
+    out_dir: Path,
+    run: Run,
+    *,
+    models: Path | None,
+    ubm_dir: Path | None,
+    compress: bool,
+) -> None:
     trained = Trained.of(trained_dir, embeds=True)
-    stats = StatsData(stats_dir, trained.description.ubm, trained_dir)
+    data = open_statistics(data_dir, trained.description.ubm, trained_dir, ubm_dir)
     inputs = {"the JFA model": model_stamp(trained_dir), "the list of models": stamp(models)}
-    with Output(out_dir, "enroll_jfa", run, {}, inputs | stats.stamps("enrolment"), (SUPERVECTORS, DESCRIPTION)) as out:
+    inputs |= data.stamps("enrolment")
+    with Output(out_dir, "enroll_jfa", run, {"compress": compress or None}, inputs, (SUPERVECTORS, DESCRIPTION)) as out:
         out.end_if_current()
+        stats = data.summarised(out, itertools.chain(*read_models(data, models).values()))
         lists = read_models(stats, models)
         items = [(model, stats.stored(keys)) for model, keys in lists.items() if keys]
         recordings_a_model = max(1, sum(map(len, lists.values())) // len(items))
-        parts = map_parts(
-            out, EnrolVectors(trained_dir, Archives.of(out)), items, least=-(-BATCH // recordings_a_model)
-        )
+        task = EnrolVectors(trained_dir, Archives.of(out), compress)
+        parts = map_parts(out, task, items, least=-(-BATCH // recordings_a_model))
         enrolled = [(model, *found) for part in parts for model, found in part.items()]
         write_files(out.staging, {SUPERVECTORS: format_table({model: place for model, place, _ in enrolled})})
         write_archive(out.staging / COHORT_SCORES, {model: scores for model, _, scores in enrolled})

@@ -24,14 +24,11 @@ from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
 from phasevox.groups import grouped
 from phasevox.io.archive import ArchiveWriter
-from phasevox.io.audio import open_audio
 from phasevox.io.datadir import UNUSABLE, format_lists, read_unusable
-from phasevox.io.recording import Recording
 from phasevox.io.text import format_table, write_files
 from phasevox.speech.energy import Vad
-from phasevox.stages.audio_data import REMADE, AudioData, Source, excerpt, held
+from phasevox.stages.audio_data import REMADE, Audio, AudioData, Reader, Source, excerpt, held
 from phasevox.stages.feature_data import FEATURE_CONFIG, format_config
-from phasevox.stages.find_speech import Found, Surveys
 from phasevox.system.frontend import extract_all, require_rate
 
 UNREADABLE = "cannot be read"
@@ -76,16 +73,13 @@ class Writer:
                 self.done.unreadable.setdefault(utterance, f"{source.place}: {source.entry}: {error}")
 
 
-Surveyed = tuple[Source, dict[str, Found]]  # with what find_speech found in its utterances
-
-
 class Wanted(msgspec.Struct):
     feature: AnyFeature
     archives: Archives
     spared: frozenset[str] = frozenset()  # utterances that it does not need
 
 
-class MakeFeats(Task[Surveyed, list[Extracted]]):
+class MakeFeats(Task[Source, list[Extracted]]):
     """Each recording is read once, for all the features."""
 
     wanted: list[Wanted]
@@ -94,59 +88,53 @@ class MakeFeats(Task[Surveyed, list[Extracted]]):
     fingerprints: bool
     keep_speechless: bool = False
 
-    def run(self, part: int, items: list[Surveyed]) -> list[Extracted]:
+    def run(self, part: int, items: list[Source]) -> list[Extracted]:
         with contextlib.ExitStack() as stack:
             writers = []
             for wanted in self.wanted:
                 feats, vad = (stack.enter_context(wanted.archives.open(kind, part)) for kind in ("feats", "vad"))
                 writers.append(Writer(wanted.feature, wanted.spared, feats, vad))
-            for source, found in items:
-                if not self.fingerprints and all(
-                    key in one.spared for key, _, _ in source.utterances for one in writers
-                ):
+            reader = stack.enter_context(Reader(self.channel))
+            for source in items:
+                keys = {key for key, _, _ in source.utterances}
+                if not self.fingerprints and all(keys <= writer.spared for writer in writers):
                     continue
                 try:
-                    with open_audio(source.entry, self.channel) as recording:
-                        self._extract(recording, source, found, writers)
+                    self._extract(reader.read(source), source, writers)
                 except InputError as error:
                     for writer in writers:
                         writer.fail(source, error)
         return [writer.done for writer in writers]
 
-    def _extract(self, recording: Recording, source: Source, found: dict[str, Found], writers: list[Writer]) -> None:
-        whole, able = held(recording) if len(writers) > 1 or self.fingerprints else recording, []
+    def _extract(self, audio: Audio, source: Source, writers: list[Writer]) -> None:
+        is_read_once = len(writers) == 1 and isinstance(writers[0].feature.vad, Vad) and not self.fingerprints
+        whole, able = audio.signal if is_read_once else held(audio.signal), []
         for writer in writers:
             try:
-                require_rate(recording.rate, writer.feature)
+                require_rate(audio.rate, writer.feature)
                 able.append(writer)
             except InputError as error:
                 writer.fail(source, error)
         # Kaldi resamples and then cuts; a detector must see the band that the recording really has.
-        by_rate = grouped(
-            able, lambda one: one.feature.sample_rate if isinstance(one.feature.vad, Vad) else recording.rate
-        )
+        by_rate = grouped(able, lambda one: one.feature.sample_rate if isinstance(one.feature.vad, Vad) else audio.rate)
         for (rate, alike), (utterance, segment, place) in itertools.product(by_rate.items(), source.utterances):
-            if (signal := excerpt(at_rate(whole, recording.rate, rate), rate, segment)) is None:
-                cause = (
-                    f"{place}: the segment lies outside its recording, which lasts {len(whole) / recording.rate:.2f} s"
-                )
+            if (signal := excerpt(at_rate(whole, audio.rate, rate), rate, segment)) is None:
+                cause = f"{place}: the segment lies outside its recording, which lasts {len(whole) / audio.rate:.2f} s"
                 for writer in alike:
                     writer.done.unreadable[utterance] = cause
                 continue
-            survey = found[utterance].survey(signal, rate) if utterance in found else None
             wanting = [writer for writer in alike if utterance not in writer.spared]
-            extracted = extract_all((writer.feature for writer in wanting), signal, rate, survey)
+            extracted = extract_all((writer.feature for writer in wanting), signal, rate)
             for writer in wanting:
-                writer.done.resampled += recording.rate != writer.feature.sample_rate
-                writer.done.lossy += recording.lossy
+                writer.done.resampled += audio.rate != writer.feature.sample_rate
+                writer.done.lossy += audio.lossy
                 static, is_speech = extracted[writer.feature]
                 if self.keep_speechless and not is_speech.any():
                     is_speech = np.ones_like(is_speech)
                 writer.write(utterance, static, is_speech, len(signal), compress=self.compress)
-            if self.fingerprints and writers[0] is alike[0] and (original := excerpt(whole, recording.rate, segment)):
-                writers[0].done.fingerprints[utterance] = " ".join(
-                    map("{:x}".format, fingerprint(original, recording.rate))
-                )
+            if self.fingerprints and writers[0] is alike[0] and (original := excerpt(whole, audio.rate, segment)):
+                marks = fingerprint(original, audio.rate)
+                writers[0].done.fingerprints[utterance] = " ".join(map("{:x}".format, marks))
 
 
 def make_feats(
@@ -159,13 +147,11 @@ def make_feats(
     skip_unreadable: bool,
     compress: bool,
     fingerprints: bool = False,
-    speech_dir: Path | None = None,
     per_speaker: Sequence[int] = (),
     keep_speechless: bool = False,
 ) -> None:
     """
     fingerprints : go in the first directory.
-    speech_dir   : of find_speech, to spare running the detector again.
     per_speaker  : for each feature, about how many of a speaker's utterances get it; 0 for all.
     """
     if len(per_speaker) not in (0, len(features)):
@@ -173,12 +159,9 @@ def make_feats(
     if len({path.resolve() for path in out_dirs}) != len(features) or len(out_dirs) != len(features):
         raise InputError(f"give a different directory to write for each of the {len(features)} configs")
     data = AudioData(data_dir, *out_dirs)
-    vad = next((feature.vad for feature in features if isinstance(feature.vad, str)), features[0].vad)
-    surveys = Surveys(speech_dir, vad, data, channel) if speech_dir else None
     stamps, stale = data.stamps(), list[tuple[AnyFeature, Output]]()
     with contextlib.ExitStack() as stack:
         for feature, out_dir, most in zip(features, out_dirs, per_speaker or itertools.repeat(0)):
-            inputs = stamps | ({"the speech found": surveys.stamp} if surveys and feature.vad == vad else {})
             settings = {
                 "features": feature,
                 "channel": channel,
@@ -197,7 +180,7 @@ def make_feats(
             )
             its_run = dataclasses.replace(run, force=run.force or is_lacking)
             out = stack.enter_context(
-                Output(out_dir, "make_feats", its_run, settings, inputs, ("utt2spk", "wav.scp", *REMADE[:2]))
+                Output(out_dir, "make_feats", its_run, settings, stamps, ("utt2spk", "wav.scp", *REMADE[:2]))
             )
             stale += [(feature, out)] * (not out.is_current)
         if not stale:
@@ -213,9 +196,8 @@ def make_feats(
         ]
         first, *others = (out for _, out in stale)
         task = MakeFeats(wanted, channel, compress, fingerprints and first.directory == out_dirs[0], keep_speechless)
-        items = [(source, surveys.of(source) if surveys else {}) for source in data.sources]
         first.work_for(others)
-        for (feature, out), parts in zip(stale, zip(*map_parts(first, task, items))):
+        for (feature, out), parts in zip(stale, zip(*map_parts(first, task, data.sources))):
             _finish(out, feature, data, _merged(parts), skip_unreadable=skip_unreadable)
             if task.fingerprints and out is first:
                 write_files(out.staging, {FINGERPRINTS: format_table(_merged(parts).fingerprints)})
@@ -247,13 +229,10 @@ def _finish(out: Output, feature: AnyFeature, data: AudioData, done: Extracted, 
 def _is_mended(out_dir: Path, sources: list[Source], feature: AnyFeature, channel: int | None) -> bool:
     """Whether audio that was skipped can now be read, as when a missing program has been installed."""
     skipped = {key for key, cause in read_unusable(out_dir).items() if cause.startswith(UNREADABLE)}
-    failed: list[Surveyed] = [
-        (source, {}) for source in sources if any(key in skipped for key, _, _ in source.utterances)
-    ]
+    failed = [source for source in sources if any(key in skipped for key, _, _ in source.utterances)]
     with tempfile.TemporaryDirectory() as name:
-        (again,) = MakeFeats([Wanted(feature, Archives(Path(name), Path(name), ""))], channel, False, False).run(
-            0, failed
-        )
+        wanted = Wanted(feature, Archives(Path(name), Path(name), ""))
+        (again,) = MakeFeats([wanted], channel, compress=False, fingerprints=False).run(0, failed)
     return bool(skipped & {*again.feats, *again.silent})
 
 

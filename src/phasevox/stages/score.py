@@ -16,7 +16,7 @@ from phasevox.io.text import Table
 from phasevox.stages.enrol import CLOSENESS, COHORT_SCORES, SUPERVECTORS, MatrixTask
 from phasevox.stages.feature_data import FeatureData, StoredSpeech, name_silent, scp_stamp
 from phasevox.stages.raw_scores import SCORES, Scored, TrialPlan
-from phasevox.stages.statistics import StatsData, StoredStats
+from phasevox.stages.statistics import StoredStats, open_statistics
 from phasevox.stages.train import BATCH, VectorTask
 from phasevox.store.descriptions import model_stamp, read_description
 from phasevox.store.directories import SpeakerModels, Trained, VectorsDescription
@@ -41,26 +41,36 @@ class ScoreVectors(VectorTask[Test, list[Scored]]):
         absent = np.full(tests.shape[1], np.nan, np.float32)
         for block in blocks(len(wanted), MODELS_AT_ONCE):
             entries = (self.models[model] for model in wanted[block])
-            scores[:, block] = tests @ np.array([entry.read(1) if entry else absent for entry in entries]).T
+            scores[:, block] = tests @ np.array([entry.read().ravel() if entry else absent for entry in entries]).T
         rows = zip(items, scores, tests @ np.asarray(self.trained.cohort.models).T)
         return [Scored(test.number, row[np.searchsorted(wanted, test.models)], cohort) for test, row, cohort in rows]
 
 
 def score_by_vectors(
-    trained_dir: Path, models_dir: Path, stats_dir: Path, trials: Path, out_dir: Path, run: Run, *, columns: Columns
+    trained_dir: Path,
+    models_dir: Path,
+    data_dir: Path,
+    trials: Path,
+    out_dir: Path,
+    run: Run,
+    *,
+    columns: Columns,
+    ubm_dir: Path | None,
 ) -> None:
     trained = Trained.of(trained_dir, embeds=True)
     enrolled = read_description(models_dir, VectorsDescription)
-    stats = StatsData(stats_dir, trained.description.ubm, trained_dir)
+    data = open_statistics(data_dir, trained.description.ubm, trained_dir, ubm_dir)
     scp = Table(models_dir / SUPERVECTORS, "model location...")
     inputs = {"the JFA model": model_stamp(trained_dir), "the speaker models": scp_stamp(scp)}
-    inputs |= {"the trials": stamp(trials), **stats.stamps("test")}
+    inputs |= {"the trials": stamp(trials), **data.stamps("test")}
     with Output(out_dir, "score_jfa", run, {"columns": columns or None}, inputs, (SCORES,)) as out:
         out.end_if_current()
         if enrolled.jfa != trained.identity:
             raise InputError(f"{models_dir} was enrolled with another model than {trained_dir}; run enroll_jfa again")
-        plan = TrialPlan(trials, columns, enrolled.speakers, models_dir, stats)
-        tests = [Test(number, stats.stored([name]), plan.models_of(number)) for number, name in plan.tests]
+        plan = TrialPlan(trials, columns, enrolled.speakers, models_dir, data)
+        stats = data.summarised(out, (name for _, name in plan.tests))
+        spoken = ((number, name) for number, name in plan.tests if name in stats.utt2spk)
+        tests = [Test(number, stats.stored([name]), plan.models_of(number)) for number, name in spoken]
         entries = [Entry.of(scp, model) if model in scp else None for model in plan.pairs.models]
         parts = map_parts(out, ScoreVectors(trained_dir, entries), tests, least=4 * BATCH)
         plan.write(out, parts, read_archive(models_dir / COHORT_SCORES), trained.cohort)

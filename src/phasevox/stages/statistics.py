@@ -1,6 +1,6 @@
 """acc_stats and extract_embeddings: each utterance as statistics against a UBM, or as an encoder's embedding."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from phasevox.engine.provenance import Output, digest
 from phasevox.engine.task import Archives, Task
 from phasevox.errors import InputError
 from phasevox.features import Fbank
-from phasevox.io.archive import ArchiveWriter, Entry
+from phasevox.io.archive import Entry
 from phasevox.io.datadir import UNUSABLE, DataDir
 from phasevox.io.text import Table, format_table, write_files
 from phasevox.stages.feature_data import FeatureData, Utterance, name_silent, scp_stamp
@@ -41,47 +41,29 @@ class StatsDescription(Description):
 class Summarise(Task[Utterance, dict[str, str]]):
     """Gives where each utterance's array is."""
 
-    def written(self, summariser: Ubm | Encoder, archive: ArchiveWriter, items: list[Utterance]) -> dict[str, str]:
-        read = ((utterance.feats.key, utterance.read()) for utterance in items)
-        return {
-            key: archive.write(key, summariser.statistics(speech)) for key, speech in read if speech.is_speech.any()
-        }
-
-
-class AccStats(Summarise):
-    ubm_directory: Path
+    source: str | EncoderConfig  # a UBM's directory, or an encoder
+    description: StatsDescription
     archives: Archives
 
     @cached_property
-    def ubm(self) -> Ubm:
-        return read_ubm(self.ubm_directory)
+    def summariser(self) -> Ubm | Encoder:
+        return read_ubm(Path(self.source)) if isinstance(self.source, str) else self.source.encoder()
 
     def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
-        with self.archives.open(STATS, part) as archive:
-            return self.written(self.ubm, archive, items)
-
-
-class ExtractEmbeddings(Summarise):
-    config: EncoderConfig
-    archives: Archives
-
-    @cached_property
-    def encoder(self) -> Encoder:
-        return self.config.encoder()
-
-    def run(self, part: int, items: list[Utterance]) -> dict[str, str]:
-        with self.archives.open(EMBEDDINGS, part) as archive:
-            return self.written(self.encoder, archive, items)
+        locations = {}
+        with self.archives.open(self.description.stem, part) as archive:
+            for utterance in items:
+                if (speech := utterance.read()).is_speech.any():
+                    key = utterance.feats.key
+                    locations[key] = archive.write(key, self.summariser.statistics(speech))
+        return locations
 
 
 def acc_stats(ubm_dir: Path, data_dir: Path, out_dir: Path, run: Run) -> None:
-    ubm, data = read_ubm(ubm_dir), FeatureData(data_dir)
-    require_ubm_features(ubm_dir, ubm, data)
-    description = StatsDescription(ubm_identity(ubm_dir), str(ubm_dir), (ubm.gmm.size, 1 + ubm.gmm.dimension))
-    inputs = {"the UBM": description.ubm, **data.stamps("input")}
-    with Output(out_dir, "acc_stats", run, {}, inputs, (f"{STATS}.scp", "utt2spk", DESCRIPTION)) as out:
+    data = Unsummarised(data_dir, ubm_dir)
+    with Output(out_dir, "acc_stats", run, {}, data.stamps("input"), (f"{STATS}.scp", "utt2spk", DESCRIPTION)) as out:
         out.end_if_current()
-        _summarise(out, AccStats(ubm_dir, Archives.of(out)), data, description)
+        out.summary = _summarise(out, Summarise(str(ubm_dir), data.description, Archives.of(out)), data, data.utt2spk)
 
 
 def extract_embeddings(config: EncoderConfig, data_dir: Path, out_dir: Path, run: Run) -> None:
@@ -90,7 +72,7 @@ def extract_embeddings(config: EncoderConfig, data_dir: Path, out_dir: Path, run
     with Output(out_dir, "extract_embeddings", run, {}, inputs, (f"{EMBEDDINGS}.scp", "utt2spk", DESCRIPTION)) as out:
         out.end_if_current()
         description = StatsDescription(encoder.identity, config.file, (encoder.size(data.kind.dimension),))
-        _summarise(out, ExtractEmbeddings(config, Archives.of(out)), data, description)
+        out.summary = _summarise(out, Summarise(config, description, Archives.of(out)), data, data.utt2spk)
 
 
 def checked_encoder(file: Path, features: Path) -> tuple[Fbank, EncoderConfig]:
@@ -101,20 +83,22 @@ def checked_encoder(file: Path, features: Path) -> tuple[Fbank, EncoderConfig]:
     return feature, config
 
 
-def _summarise(out: Output, task: Summarise, data: FeatureData, description: StatsDescription) -> None:
-    locations = {key: location for part in map_parts(out, task, data.utterances()) for key, location in part.items()}
-    silent = dict.fromkeys(data.utt2spk.keys() - locations.keys(), "has no frame of speech")
+def _summarise(out: Output, task: Summarise, data: FeatureData, keys: Collection[str]) -> str:
+    """Write the task's directory, and say what it holds."""
+    parts = map_parts(out, task, list(map(data.utterance, keys)))
+    locations = {key: location for part in parts for key, location in part.items()}
+    silent = dict.fromkeys(set(keys) - locations.keys(), "has no frame of speech")
     name_silent(silent)
     if not locations:
-        raise InputError(f"{data.path}: none of its {len(silent)} utterances has a frame of speech")
+        raise InputError(f"{data.path}: none of the {len(silent)} utterances that are needed has a frame of speech")
     lists = {
-        f"{description.stem}.scp": locations,
+        f"{task.description.stem}.scp": locations,
         "utt2spk": {key: data.utt2spk[key] for key in locations},
         UNUSABLE: {**data.unusable, **silent},
     }
-    write_files(out.staging, {name: format_table(entries) for name, entries in lists.items()})
-    write_description(out.staging, description)
-    out.summary = f"{len(locations)} utterances, {len(silent)} left out"
+    write_files(task.archives.staging, {name: format_table(entries) for name, entries in lists.items()})
+    write_description(task.archives.staging, task.description)
+    return f"{len(locations)} utterances, {len(silent)} left out"
 
 
 class StoredStats(msgspec.Struct, array_like=True, tag=True):
@@ -154,3 +138,38 @@ class StatsData(DataDir):
 
     def stamps(self, role: str) -> dict[str, str]:
         return {f"the {role} statistics": digest(scp_stamp(self.scp), self.utt2spk, self.unusable)}
+
+    def summarised(self, out: Output, keys: Iterable[str]) -> "StatsData":
+        return self
+
+
+class Unsummarised(FeatureData):
+    """Features and their UBM, which can stand for the statistics."""
+
+    def __init__(self, path: Path, ubm_dir: Path) -> None:
+        ubm = read_ubm(ubm_dir)
+        super().__init__(path)
+        require_ubm_features(ubm_dir, ubm, self)
+        self.description = StatsDescription(ubm_identity(ubm_dir), str(ubm_dir), (ubm.gmm.size, 1 + ubm.gmm.dimension))
+
+    def stamps(self, role: str) -> dict[str, str]:
+        return {"the UBM": self.description.ubm, **super().stamps(role)}
+
+    def summarised(self, out: Output, keys: Iterable[str]) -> StatsData:
+        """These utterances' statistics, which last until the step ends."""
+        directory, description = (out.scratch / STATS).absolute(), self.description
+        task = Summarise(description.ubm_directory, description, Archives(directory, directory, out.version))
+        _summarise(out, task, self, sorted(set(keys)))
+        out.tasks.clear()  # the step's own work is still to come, and its logs get the step's name
+        return StatsData(directory, description.ubm, directory)
+
+
+def open_statistics(path: Path, ubm: str, model: Path, ubm_dir: Path | None) -> StatsData | Unsummarised:
+    """The statistics that a model needs or, with its UBM, the features to make them from."""
+    if not (path / "feats.scp").exists():
+        return StatsData(path, ubm, model)
+    if ubm_dir is None:
+        raise InputError(f"{path}: holds features; give the output of acc_stats, or add --ubm")
+    if ubm_identity(ubm_dir) != ubm:
+        raise InputError(f"{ubm_dir}: is not the UBM that {model} was trained with")
+    return Unsummarised(path, ubm_dir)

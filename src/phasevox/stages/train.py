@@ -14,7 +14,7 @@ from phasevox.engine.task import Item, Result, Task
 from phasevox.errors import InputError, some
 from phasevox.io.lexicon import read_lexicon
 from phasevox.stages.feature_data import FeatureData, StoredSpeech
-from phasevox.stages.statistics import StatsData, StoredStats
+from phasevox.stages.statistics import StatsData, StoredStats, Unsummarised, open_statistics
 from phasevox.stages.ubm import logged_training, note_repairs, read_ubm, require_ubm_features, ubm_identity
 from phasevox.store.descriptions import DESCRIPTION, MATRICES, write_description
 from phasevox.store.directories import Trained, TrainedDescription, write_cohort
@@ -64,23 +64,25 @@ class EnrolCohort(VectorTask[StoredStats, tuple[Array, Array]]):
 def train(
     step: str, config: AnyModel, data_dir: Path, out_dir: Path, run: Run, *, ubm_dir: Path | None, lexicon: Path | None
 ) -> None:
-    """data_dir : of statistics if the type embeds, or else of features."""
+    """data_dir : of features or, if the type embeds, of their statistics."""
     if config.classifies:
         raise InputError("this type of model is trained by train_classifier")
     if not config.needs_background:
         raise InputError("this type of model has nothing to train; enrol with it by train_speakers")
     data = training_data(config, data_dir, ubm_dir)
     inputs = {**data.stamps("training"), **({"the lexicon": stamp(lexicon)} if config.needs_transcripts else {})}
-    if isinstance(data, FeatureData):
-        description = TrainedDescription(config, data.kind, lexicon=read_lexicon(lexicon) if lexicon else {})
-        inputs |= {"the UBM": ubm_identity(ubm_dir)} if ubm_dir else {}
-    else:
-        members = config.cohort_members(data.spk2utt)
-        description = TrainedDescription(
-            config, ubm=data.description.ubm, cohort_speakers=[name for name, _ in members]
-        )
+    if ubm_dir and not config.embeds:
+        inputs["the UBM"] = ubm_identity(ubm_dir)
     with Output(out_dir, step, run, {"model": config}, inputs, (MATRICES, DESCRIPTION)) as out:
         out.end_if_current()
+        data = data.summarised(out, data.utt2spk) if isinstance(data, Unsummarised) else data
+        if isinstance(data, FeatureData):
+            description = TrainedDescription(config, data.kind, lexicon=read_lexicon(lexicon) if lexicon else {})
+        else:
+            members = config.cohort_members(data.spk2utt)
+            description = TrainedDescription(
+                config, ubm=data.description.ubm, cohort_speakers=[name for name, _ in members]
+            )
         words = {word for text in data.lists.get("text", {}).values() for word in text.casefold().split()}
         if description.lexicon and (unknown := sorted(words - description.lexicon.keys())):
             out.note(
@@ -109,7 +111,7 @@ def training_data(config: AnyModel, data_dir: Path, ubm_dir: Path | None) -> Fea
         return StatsData(data_dir, encoder.identity, Path(encoder.name))
     ubm = read_ubm(ubm_dir) if ubm_dir else None
     if ubm_dir and config.embeds:
-        return StatsData(data_dir, ubm_identity(ubm_dir), ubm_dir)
+        return open_statistics(data_dir, ubm_identity(ubm_dir), ubm_dir, ubm_dir)
     data = FeatureData(data_dir)
     if ubm_dir and ubm:
         require_ubm_features(ubm_dir, ubm, data)

@@ -3,7 +3,10 @@
 import functools
 import re
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
 
 from phasevox.engine.command import Run
 from phasevox.engine.config import convert
@@ -26,6 +29,7 @@ from phasevox.store.directories import FeatureKind
 from phasevox.system.ubm import Ubm, UbmConfig
 
 UBM_FILE = "final.dubm"
+LEAST_UTTERANCES, FRAMES_READ_PER_DRAWN = 2000, 4
 
 
 class UbmDescription(Description):
@@ -66,6 +70,7 @@ def train_ubm(config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, onl
         keys = sorted(read_keys(only) & data.utt2spk.keys() if only else data.utt2spk)
         if not keys:
             raise InputError(f"{only}: lists none of the utterances of {data_dir}")
+        keys = _enough(keys, data, config)
         repairs, silent = run_training(
             out, TrainUbm(config, out.staging, training_threads(run)), list(map(data.utterance, keys))
         )
@@ -75,6 +80,14 @@ def train_ubm(config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, onl
         gmm = read_dubm(out.staging / UBM_FILE)
         used = f"{len(keys) - len(silent)} of {len(data.utt2spk)} utterances"
         out.summary = f"{gmm.size} Gaussians of {gmm.dimension} dimensions, from {used}"
+
+
+def _enough(keys: list[str], data: FeatureData, config: UbmConfig) -> list[str]:
+    """A seeded sample of the utterances, if they have far more frames than will be drawn from them."""
+    counts: Mapping[str, str] = data.lists.get("utt2num_frames", {})
+    frames = sum(int(counts[key]) for key in keys if counts.get(key, "").isdecimal())
+    wanted = max(LEAST_UTTERANCES, len(keys) * FRAMES_READ_PER_DRAWN * config.max_frames // max(frames, 1))
+    return [keys[number] for number in np.sort(np.random.default_rng(config.seed).permutation(len(keys))[:wanted])]
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from phasevox.errors import InputError
 from phasevox.features.transforms import Transform
 from phasevox.io.archive import read_archive, write_archive
 from phasevox.models.gmm import Gmm
+from phasevox.models.quantisation import packed, unpacked
 from phasevox.store.descriptions import DESCRIPTION, MATRICES, Description, read_description
 from phasevox.system.model_types import AnyModel
 from phasevox.system.model_types.base import Cohort, Parameters, Recogniser
@@ -68,7 +69,8 @@ class VectorsDescription(Description):
 
 def write_cohort(directory: Path, models: Array, tests: Array) -> None:
     """The side of the tests is left out if it is the same."""
-    write_archive(directory / COHORT_MODELS, {"supervectors": models, "against_itself": models @ tests.T})
+    side = {"supervectors": models} if (octets := packed(models)) is None else {"packed": octets}
+    write_archive(directory / COHORT_MODELS, side | {"against_itself": models @ tests.T})
     if not np.array_equal(models, tests):
         write_archive(directory / COHORT_TESTS, {"supervectors": tests})
 
@@ -109,6 +111,8 @@ class Trained:
     @cached_property
     def cohort(self) -> Cohort:
         models = read_archive(self.directory / COHORT_MODELS)
+        if "packed" in models:
+            models["supervectors"] = unpacked(models["packed"].astype(np.uint8))
         tests = read_archive(self.directory / COHORT_TESTS) if (self.directory / COHORT_TESTS).exists() else models
         sides = models["supervectors"], tests["supervectors"]
         return Cohort(self.description.cohort_speakers, *sides, models.get("against_itself"))

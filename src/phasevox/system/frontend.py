@@ -1,5 +1,6 @@
 """From audio to static features and speech decisions."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -47,10 +48,11 @@ def extract_all(
 ) -> dict[F, tuple[Array, Array]]:
     """The same for several. Those of one rate, grid and VAD share the resampling, and whatever else they can."""
     extracted = dict.fromkeys(features, (np.empty(0), np.empty(0)))  # so that they keep their order
+    surveyed = functools.cache(lambda detector: survey or Survey.of(signal, rate, detector))
     for alike in grouped(extracted, lambda feature: (feature.sample_rate, feature.grid, feature.vad)).values():
         vad = alike[0].vad
         require_rate(rate, alike[0])
-        found = None if isinstance(vad, Vad) else survey or Survey.of(signal, rate, vad)
+        found = None if isinstance(vad, Vad) else surveyed(vad)
         static, is_speech = _on_one_grid(alike, conditioned(signal, rate, alike[0].sample_rate, found), found)
         extracted |= {feature: (frames, is_speech) for feature, frames in zip(alike, static)}
     return extracted
@@ -62,7 +64,7 @@ def _on_one_grid(features: Sequence[Feature], signal: Signal, survey: Survey | N
     for frames in frame_blocks(signal, rate, grid, max(feature.reach for feature in features)):
         blocks.append([feature.compute(frames) for feature in features])
         if isinstance(vad, Vad):
-            energies.append(frames.without_offset(grid.length(rate))[1])
+            energies.append(frames.levels(grid.length(rate))[1])
         frames.shared.clear()  # which refers back to the block
     if not blocks:
         return [np.empty((0, 0), np.float32)] * len(features), np.empty(0, bool)

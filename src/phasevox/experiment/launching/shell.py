@@ -41,8 +41,7 @@ def _common_lists(plan: Plan) -> dict[str, Iterable[str]]:
         "systems": plan.systems,
         "feature_systems": (system.name for system in systems if system.name in first_readers.values()),
         "ubm_systems": (system.ubm_owner for system in systems if system.ubm),
-        "statistics_systems": (system.ubm_owner for system in systems if system.model.embeds and system.ubm),
-        "detector": [system.detector for system in systems if system.detector][:1],
+        "statistics_systems": (system.ubm_owner for system in systems if plan.keeps_statistics(system)),
         "genders": plan.genders,
         "sets": (name for system in systems for name in plan.sets(system)),
     }
@@ -59,6 +58,7 @@ def _lists(experiment: Experiment) -> dict[str, Iterable[str]]:
         "encoder_systems": experiment.setup.encoders,
         "frame_systems": (system.name for system in systems if not system.model.embeds),
         "hmm_systems": (system.name for system in systems if system.model.needs_background and not system.model.embeds),
+        "compact": ["true"] * experiment.setup.file.compact,
         "original_train": [experiment.corpus.training_set],
         "train": [experiment.training_set],
         "conditions": experiment.corpus.conditions,
@@ -94,8 +94,7 @@ def _of_features(plan: Plan, system: System) -> Iterator[Row]:
         yield f"audio {data_set}", layout.audio(data_set)
         yield f"features {name} {data_set}", layout.features(system, data_set)
         yield f"per_speaker {name} {data_set}", plan.per_speaker(system, data_set)
-        if system.detector:
-            yield f"speech {data_set}", layout.speech(system.detector, data_set)
+        yield f"compressed {data_set}", plan.compresses(data_set)
         if plan.fingerprinted.get(data_set) is system:
             yield f"fingerprints {data_set}", layout.features(system, data_set)
 
@@ -123,6 +122,11 @@ def _of_gender(experiment: Experiment, system: System, sets: dict[str, str], gen
         yield f"features {name} {key}", layout.features(system, data_set, gender)
         if data_set in summarised:
             yield f"statistics {name} {key}", layout.statistics(system, data_set, gender)
+        is_summarised = system.model.needs_encoder or experiment.keeps_statistics(system)
+        yield (
+            f"inputs {name} {key}",
+            (layout.statistics if is_summarised else layout.features)(system, data_set, gender),
+        )
     for condition in experiment.scored:
         if name in experiment.systems_of(condition):
             yield f"models {name} {condition}", experiment.models(system, condition, gender)

@@ -1,0 +1,16 @@
+#!/bin/sh
+"exec" "${0%/*}/../utils/python.sh" "$0" "$@"  # fmt: skip
+
+import sys
+
+from phasevox.engine.command import Command
+from phasevox.io.audio import wav_bytes
+from phasevox.io.audio_source import Copy
+from phasevox.stages.audio_data import Reader, Source
+
+with Command("Print an utterance's altered copy as WAV, for Kaldi's programs to read a piped wav.scp.") as command:
+    command.add_argument("words", nargs=7, help="as augment_data --piped lists them")
+    copy = Copy.of(command.parse_args().words)
+    with Reader(None) as reader:
+        signal, rate, _ = reader.read(Source(copy.original, "", [], copy))
+    sys.stdout.buffer.write(wav_bytes(signal[:], rate))
