@@ -68,7 +68,7 @@ def decisions(speech: Array) -> Iterator[tuple[str, float]]:
 
 def python_calls() -> Iterator[tuple[str, float, float]]:
     """CPU seconds on a busy machine: with BLAS held to one thread, and left alone."""
-    command = [sys.executable, ROOT / "benchmarks/calls.py", *(WORK / f"waits/calls/{n}.wav" for n in (0, 20))]
+    command = [sys.executable, f"{ROOT}/benchmarks/calls.py", *(f"{WORK}/waits/calls/{n}.wav" for n in (0, 20))]
     left_alone = {name: value for name, value in os.environ.items() if "THREAD" not in name}
     with contextlib.ExitStack() as stack:
         for _ in range(cores()):

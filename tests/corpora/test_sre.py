@@ -113,6 +113,13 @@ def test_the_whole_recipe_keeps_genders_apart_and_reports_det7_first(release, ti
     assert short2["subsets"]["det6"]["final"]["eer"] < 0.35
 
 
+@pytest.mark.slow
+def test_tuned_runs_on_the_sides_of_calls(release, tmp_path):
+    run("run.sh", "nist08", "--corpus", "sre", "--corpus-dir", release, "--setup", "tuned", "--work-dir", tmp_path)
+    short2, _ = results(tmp_path)["conditions"].values()
+    assert short2["subsets"]["det6"]["final"]["eer"] < 0.35
+
+
 def test_a_speaker_of_2008_is_left_out_of_the_earlier_years(release, tmp_path):
     top = shutil.copytree(release, tmp_path / "ldc")
     table = top / "speaker_list"

@@ -141,22 +141,12 @@ def test_ctrl_c_cancels_a_steps_jobs(slurm, tmp_path):
     )
 
 
-def test_a_whole_recipe_gives_the_scores_of_a_local_run(slurm, tiny, tmp_path):
+@pytest.mark.parametrize("setup", ["tiny", pytest.param("tuned", marks=pytest.mark.slow)])
+def test_a_whole_recipe_gives_the_scores_of_a_local_run(slurm, tiny, tmp_path, setup):
+    options = "--speakers", 5, "--setup", tiny["ntt"] if setup == "tiny" else setup, "--nj", 2
     for cmd in ("local", "slurm"):
-        run(
-            "run.sh",
-            "ntt",
-            "--speakers",
-            5,
-            "--setup",
-            tiny["ntt"],
-            "--nj",
-            2,
-            "--cmd",
-            cmd,
-            "--work-dir",
-            f"{cmd} JOB",
-            cwd=tmp_path,
-        )
-    assert "as Slurm job" in (tmp_path / "slurm JOB/exp/phase_gmm/speakers/log/train_speakers.2.log").read_text()
+        run("run.sh", "ntt", *options, "--cmd", cmd, "--work-dir", f"{cmd} JOB", cwd=tmp_path)
+    logs = list(tmp_path.glob("slurm JOB/exp/*/*/log/*.log"))
+    assert logs
+    assert all("as Slurm job" in log.read_text() for log in logs)
     assert all_scores(tmp_path / "slurm JOB") == all_scores(tmp_path / "local JOB")

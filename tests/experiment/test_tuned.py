@@ -118,6 +118,7 @@ def test_tuned_is_the_default_for_a_folder_and_says_when_it_cannot_calibrate(tmp
     assert "tuned.yaml" in done.stdout
     assert mentions(notes, "Scores are not calibrated", "not normalised", "trained on enrolment speech")
     assert "likelihood ratio" not in done.stdout
+    assert not [path for pattern in ("stats*.ark", "*.wav") for path in (tmp_path / "work").rglob(pattern)]
     assert (
         results(tmp_path / f"work/{name}-folder")["conditions"]["all"]["systems"]["final"]["identification_error"] == 0
     )

@@ -83,6 +83,16 @@ def test_kaldi_reads_our_compression_which_loses_no_more_than_its_own(kaldi, tmp
     assert np.std(ours["a"] - matrices["a"]) < 1.1 * np.std(theirs["a"] - matrices["a"])
 
 
+def test_kaldi_reads_our_compressed_vectors_as_rows_and_our_bytes_exactly(kaldi, tmp_path, rng):
+    vector, octets = rng.standard_normal(500), np.arange(256, dtype=np.uint8).reshape(4, -1)
+    with open_archive(tmp_path / "ours.ark") as archive:
+        archive.write("vector", vector, compress=True)
+        archive.write("octets", octets)
+    shell("copy-matrix ark:ours.ark ark:read.ark", cwd=tmp_path)
+    for name in ("ours", "read"):
+        assert_same(read_archive(tmp_path / f"{name}.ark"), {"vector": vector[None], "octets": octets}, atol=1e-4)
+
+
 def test_ranges_and_pipes_read_as_kaldi_reads_them(kaldi, tmp_path):
     with open_archive(tmp_path / "a.ark") as archive:
         at = archive.write("a", MATRIX)

@@ -28,6 +28,7 @@ from helpers import (
 
 import phasevox as pv
 from phasevox.io.archive import open_archive
+from phasevox.io.datadir import DataDir
 
 SCRIPTS = sorted(
     str(path.relative_to(ROOT))
@@ -213,6 +214,29 @@ def test_mismatched_features_statistics_and_models_are_refused(chain, data, feat
     )
     assert "another model" in said
     assert "holds a UBM" in refusal("steps/score_speakers.py", chain / "ubm", feats, chain / "trials", tmp_path / "no")
+
+
+def test_features_stand_for_their_statistics_and_leave_none_behind(chain, feats, tiny, tmp_path):
+    ubm = "--ubm", chain / "ubm"
+    run("steps/train_jfa.py", "--config", tiny["nist08"].with_name("jfa.yaml"), ubm[1], feats, "jfa", cwd=tmp_path)
+    assert "V: objective" in (tmp_path / "jfa/log/train_jfa.1.log").read_text()
+    assert "add --ubm" in refusal("steps/enroll_jfa.py", "jfa", feats, "models", cwd=tmp_path)
+    run("steps/enroll_jfa.py", *ubm, "--compress", "jfa", feats, "models", cwd=tmp_path)
+    run("steps/score_jfa.py", *ubm, "jfa", "models", feats, chain / "trials", "scores", cwd=tmp_path)
+    assert read_scores(tmp_path / "scores/scores") == pytest.approx(read_scores(chain / "scores/scores"), abs=1e-4)
+    assert not list(tmp_path.rglob("stats*"))
+
+    run("steps/train_ubm.py", "--config", ROOT / "conf/tuned/ubm_small.yaml", feats, "other", cwd=tmp_path)
+    assert "is not the UBM" in refusal("steps/enroll_jfa.py", "--ubm", "other", "jfa", feats, "no", cwd=tmp_path)
+
+
+def test_a_ubm_reads_only_a_sample_of_very_many_utterances(feats, tmp_path):
+    location, keys = DataDir(feats).lists["feats.scp"]["s0-0"], [f"a-{number}" for number in range(2400)]
+    lists = {"feats_scp": dict.fromkeys(keys, f"{location}[0:49]"), "utt2num_frames": dict.fromkeys(keys, 50)}
+    write_lists(tmp_path / "data", **lists)
+    for most, used in ((1000, 2000), (27_500, 2200), (100_000, 2400)):
+        (tmp_path / "a.yaml").write_text(f"components: 2\nmax_frames: {most}\n")
+        assert f"{used} of 2400" in run("steps/train_ubm.py", "--config", "a.yaml", "data", "ubm", cwd=tmp_path).stderr
 
 
 def test_foreign_features_may_be_silent_but_must_fit_their_vad(chain, feats, tmp_path):
