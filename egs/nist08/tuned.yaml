@@ -6,7 +6,7 @@ systems:
   lfcc_short: {features: conf/tuned/lfcc_short_8k.yaml, ubm: conf/tuned/ubm_mean_deltas2.yaml, model: conf/eigenchannel.yaml}
   mfcc_warped: {features: conf/tuned/mfcc_wide_8k.yaml, ubm: conf/tuned/ubm_warped.yaml, model: conf/eigenchannel.yaml}
   low_band: {features: conf/tuned/low_band_8k.yaml, ubm: conf/tuned/ubm_small.yaml, model: conf/eigenchannel.yaml}
-  frequency_wide: {features: conf/tuned/frequency_wide_8k.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
+  frequency_wide: {features: conf/tuned/frequency_wide_8k.yaml, ubm: conf/tuned/ubm_frequency_large.yaml, model: conf/tuned/eigenchannel_frequency.yaml, per_speaker: 56}
   frequency_narrow: {features: conf/tuned/frequency_narrow_8k.yaml, ubm: conf/tuned/ubm_frequency.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
   pulse_phase: {features: conf/tuned/pulse_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}
   harmonic_phase: {features: conf/tuned/harmonic_phase_8k.yaml, ubm: conf/tuned/ubm_phase.yaml, model: conf/tuned/eigenchannel_phase.yaml, per_speaker: 56}

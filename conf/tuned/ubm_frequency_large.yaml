@@ -1,0 +1,2 @@
+base: ubm_frequency.yaml
+components: 512
