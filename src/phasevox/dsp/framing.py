@@ -168,6 +168,8 @@ def taper(window: Window, length: int) -> Array:
 def spectrum(windows: Array, window: Window, size: int) -> Array:
     """X(k)/size for k = 0..size/2, of tapered windows padded with zeros to `size` samples."""
     rows, length = windows.shape
+    if window == "rectangular" and length == size:
+        return _transformed(windows.astype(np.float32, copy=False))
     tapered = np.empty((rows, size), np.float32)
     tapered[:, length:] = 0
     np.multiply(windows, taper(window, length), out=tapered[:, :length])

@@ -1,5 +1,6 @@
 """Training V, then U, then D, each by EM with minimum-divergence steps (Kenny et al., 2008)."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
@@ -12,6 +13,7 @@ from phasevox.models.subspace import Subspace, per_gaussian
 from phasevox.settings import Count, Natural, NonNegative, Positive, Settings
 
 BATCH = 256  # rows of statistics: enough for efficient products, and under 100 MB at rank 400
+MAX_VALUES_KEPT = 2**27  # of statistics between iterations, half a gigabyte; more are read again
 HELD_OUT = 5  # one speaker in this many is kept out of V, to train D
 
 
@@ -59,8 +61,10 @@ def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, trai
     y = speaker_factors(voices, repeated, deviations)
     repeats = sum(len(speaker) - 1 for speaker in repeated)
     channels = Subspace.random(min(settings.channel_rank, repeats), deviations.shape, rng)
+    left = functools.partial(channel_statistics, voices, residual, y, repeated, deviations)
+    kept = list(left()) if deviations.size * sum(map(len, repeated)) <= MAX_VALUES_KEPT else None
     for _ in range(settings.iterations):
-        channels, objective = channels.improved(channel_statistics(voices, residual, y, repeated, deviations))
+        channels, objective = channels.improved(kept or left())
         training.on_iteration("U", objective)
 
     jfa = Jfa(voices, channels, residual)

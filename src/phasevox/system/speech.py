@@ -26,7 +26,7 @@ def sample_frames(utterances: Iterable[Array], most: int, seed: int) -> Array:
 
     def lowest() -> tuple[Array, Array]:
         keys, frames = map(np.concatenate, zip(*kept))
-        chosen = np.sort(np.argsort(keys)[:most])
+        chosen = np.sort(np.argpartition(keys, most)[:most]) if len(keys) > most else slice(None)
         return keys[chosen], frames[chosen]
 
     for frames in utterances:
