@@ -18,5 +18,10 @@ with Command("Run the steps that utils/recipe.sh asks for, each without starting
 for module in ("experiment.tasks", "stages.augment", "stages.score"):
     importlib.import_module(f"phasevox.{module}")
 code_digest()
-Gmm(np.ones(1), np.zeros((1, 1)), np.ones((1, 1))).log_likelihoods(np.zeros((1, 1)))  # this starts Numba
-serve(REQUESTS, STATUSES)
+
+
+def start_numba() -> None:
+    Gmm(np.ones(1), np.zeros((1, 1)), np.ones((1, 1))).log_likelihoods(np.zeros((1, 1)))
+
+
+serve(REQUESTS, STATUSES, start_numba)

@@ -58,7 +58,8 @@ def extract(feature: AnyFeature, samples: ArrayLike, rate: int) -> Speech:
     if not isinstance(feature, AnyFeature):
         raise InputError(f"expected a feature such as Mfcc(), then the samples and their rate, not {feature!r:.60}")
     checked = checked_settings(feature, "the feature", AnyFeature)
-    return Speech(*frontend.extract(checked, on_16_bit_scale(samples), _checked_rate(rate)))
+    with on_one_thread():
+        return Speech(*frontend.extract(checked, on_16_bit_scale(samples), _checked_rate(rate)))
 
 
 def find_speech(samples: ArrayLike, rate: int) -> list[tuple[float, float]]:

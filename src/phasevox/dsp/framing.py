@@ -13,6 +13,7 @@ import numpy as np
 from msgspec import Meta
 
 from phasevox.compute import Array, blocks, kernel
+from phasevox.dsp.fourier import power_of, real_spectrum
 from phasevox.dsp.signal import Signal, padded
 from phasevox.settings import Settings
 
@@ -88,10 +89,7 @@ class Frames:
         tapered = np.empty((self.count, fft_size(length)), np.float32)
         samples = self.samples[self._span(length)[0] :]
         _taper(samples, self.shift, offsets, np.float32(preemphasis), taper(window, length), tapered)
-        spectra = _transformed(tapered)
-        power = tapered.ravel()[: spectra.size]  # whose memory is in the cache already
-        _squared_magnitudes(spectra.view(np.float32).ravel(), power)
-        return power.reshape(spectra.shape)
+        return power_of(tapered)
 
     def _span(self, length: int, earlier: int = 0) -> tuple[int, int]:
         start = self.centre - length // 2 - earlier * self.shift
@@ -122,12 +120,6 @@ def _taper(samples: Array, shift: int, offsets: Array, preemphasis: np.float32, 
         for n in range(1, len(shape)):
             row[n] = shape[n] * ((window[n] - offset) - preemphasis * (window[n - 1] - offset))
         row[len(shape) :] = 0
-
-
-@kernel
-def _squared_magnitudes(parts: Array, power: Array) -> None:
-    for k in range(len(power)):
-        power[k] = parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1]
 
 
 def frame_blocks(signal: Signal, rate: int, grid: Grid, reach: int) -> Iterator[Frames]:
@@ -169,16 +161,11 @@ def spectrum(windows: Array, window: Window, size: int) -> Array:
     """X(k)/size for k = 0..size/2, of tapered windows padded with zeros to `size` samples."""
     rows, length = windows.shape
     if window == "rectangular" and length == size:
-        return _transformed(windows.astype(np.float32, copy=False))
+        return real_spectrum(windows.astype(np.float32, copy=False))
     tapered = np.empty((rows, size), np.float32)
     tapered[:, length:] = 0
     np.multiply(windows, taper(window, length), out=tapered[:, :length])
-    return _transformed(tapered)
-
-
-def _transformed(tapered: Array) -> Array:
-    # NumPy stays in single precision, at eight times the speed, only when it has a scale to apply.
-    return np.fft.rfft(tapered, norm="forward")
+    return real_spectrum(tapered)
 
 
 def power_spectra(signal: Signal, rate: int, grid: Grid, window: Window) -> Iterator[Array]:

@@ -144,7 +144,7 @@ class Command(argparse.ArgumentParser):
         return args, Run(args.nj, args.cmd, force) if jobs else Run(force=force)
 
     def __enter__(self) -> Self:
-        gc.set_threshold(200_000)  # imports and long lists make many objects, but hardly any cycles
+        gc.set_threshold(1_000_000)  # imports and long lists make many objects, but hardly any cycles
         for stop in (signal.SIGTERM, signal.SIGHUP):  # unwind as for Ctrl-C, so that jobs are stopped too
             if signal.getsignal(stop) is signal.SIG_DFL:
                 signal.signal(stop, signal.default_int_handler)

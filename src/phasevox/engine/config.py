@@ -131,3 +131,7 @@ def convert(value: Any, places: Places, kind: Any, keys: Keys = ()) -> Any:
         return classes[tag](**converted)
     except InputError as error:
         raise refusal(error) from None
+
+
+def format_config(settings: msgspec.Struct) -> str:
+    return yaml.safe_dump(msgspec.to_builtins(settings), sort_keys=False)

@@ -13,6 +13,7 @@ from phasevox.features.mfcc import Mfcc
 from phasevox.io.text import read_lines
 from phasevox.speech.energy import Vad
 
+FEATURE_CONFIG = "features.yaml"  # in a data directory
 _SAME_NAME = "dither remove-dc-offset num-mel-bins low-freq high-freq num-ceps use-energy energy-floor cepstral-lifter"
 MFCC_OPTIONS = {name: name.replace("-", "_") for name in _SAME_NAME.split()} | {
     "sample-frequency": "sample_rate",

@@ -17,8 +17,9 @@ class Fbank(Filtered, frozen=True, tag="fbank"):
 def log_filter_bank(feature: Filtered, frames: Frames, offsets: Array) -> Array:
     """(frames, filters)."""
     power = frames.power(feature.length, feature.window, offsets, feature.preemphasis)
-    bands = (power @ _scaled_bank(feature))[:, : feature.num_mel_bins]
-    return np.log(np.maximum(bands, EPSILON))
+    bands = power @ _scaled_bank(feature)
+    bands += EPSILON  # as good as Kaldi's floor, which only digital silence comes near
+    return np.log(bands, out=bands)[:, : feature.num_mel_bins]
 
 
 @functools.cache

@@ -27,18 +27,20 @@ BYTES_HELD = 2**26  # of decoded audio; any more goes to a temporary file
 @contextmanager
 def open_audio(entry: str, channel: int | None = None) -> Iterator[Recording]:
     """Open a wav.scp entry. `channel` counts from 1, and yields to one that the entry itself chooses."""
-    source = parse_entry(entry)
     with ExitStack() as stack:
-        if isinstance(source, str):
-            yield _recording(stack.enter_context(run_pipe(source)), channel, stack)
-            return
-        try:
-            recording = _opened(source, channel, stack)
-        except UnknownFormatError:
-            if not (entry.endswith("|") and shutil.which(entry.split()[0])):
-                raise
-            recording = _recording(stack.enter_context(run_pipe(entry[:-1])), channel, stack)  # it may know more
-        yield recording
+        yield open_on(stack, entry, channel)
+
+
+def open_on(stack: ExitStack, entry: str, channel: int | None) -> Recording:
+    """The same, until the stack is closed."""
+    if isinstance(source := parse_entry(entry), str):
+        return _recording(stack.enter_context(run_pipe(source)), channel, stack)
+    try:
+        return _opened(source, channel, stack)
+    except UnknownFormatError:
+        if not (entry.endswith("|") and shutil.which(entry.split()[0])):
+            raise
+        return _recording(stack.enter_context(run_pipe(entry[:-1])), channel, stack)  # it may know more
 
 
 @contextmanager

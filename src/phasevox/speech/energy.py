@@ -20,9 +20,9 @@ class Vad(Settings, frozen=True):
         """Which frames are speech: enough of their neighbours lie above threshold + scale·mean."""
         # Unlike Kaldi, leave digital silence out of the mean: padding a file must not move the threshold.
         audible = log_energies > LOG_EPSILON
-        if not audible.any():
+        if not len(heard := log_energies[audible]):
             return audible
-        loud = log_energies > self.energy_threshold + self.energy_mean_scale * log_energies[audible].mean()
+        loud = log_energies > self.energy_threshold + self.energy_mean_scale * float(heard.sum()) / len(heard)
         if self.least_energy is not None:
             loud &= log_energies > self.least_energy
         if not self.frames_context and self.proportion_threshold:

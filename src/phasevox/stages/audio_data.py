@@ -15,7 +15,7 @@ from phasevox.engine.config import load_config
 from phasevox.engine.provenance import digest, require_finished, size_and_time, stamp
 from phasevox.errors import InputError
 from phasevox.groups import grouped
-from phasevox.io.audio import as_16_bit, open_audio
+from phasevox.io.audio import as_16_bit, open_on
 from phasevox.io.audio_source import Copy, files_read, parse_copy
 from phasevox.io.datadir import UNUSABLE, DataDir, Segment
 from phasevox.simulation.augmentation import Augmentation
@@ -95,7 +95,7 @@ class Reader(contextlib.ExitStack):
         if wanted not in self._opened:
             self._opened.clear()
             self.close()
-            recording = self.enter_context(open_audio(*wanted))
+            recording = open_on(self, *wanted)
             self._opened[wanted] = Audio(recording, recording.rate, recording.lossy)
         return _made(source.copy, self._opened[wanted]) if source.copy else self._opened[wanted]
 

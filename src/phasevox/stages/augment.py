@@ -9,6 +9,7 @@ import msgspec
 
 from phasevox.dsp.signal import Signal
 from phasevox.engine.command import Run
+from phasevox.engine.config import format_config
 from phasevox.engine.dispatch import map_parts
 from phasevox.engine.provenance import Output, digest, stamp
 from phasevox.engine.task import Archives, Task
@@ -21,7 +22,6 @@ from phasevox.io.text import Table, format_table, write_files
 from phasevox.io.trials import read_trials
 from phasevox.simulation.augmentation import Augmentation
 from phasevox.stages.audio_data import AudioData, Source, readable
-from phasevox.stages.feature_data import format_config
 
 CARRIED = ("utt2spk", "wav.scp", "segments", "spk2gender", "text")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from phasevox.corpora.data_dirs import anchor
 from phasevox.engine.command import Run, say
+from phasevox.engine.feature_config import FEATURE_CONFIG
 from phasevox.engine.provenance import Output, digest, require_finished, stamp
 from phasevox.errors import InputError, some
 from phasevox.groups import grouped
@@ -25,7 +26,6 @@ from phasevox.io.datadir import (
     read_unusable,
 )
 from phasevox.io.text import Table, format_table, read_keys, write_files
-from phasevox.stages.feature_data import FEATURE_CONFIG
 
 WHOLE_FILES = (FEATURE_CONFIG, "frame_shift")  # true of every utterance alike
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import yaml
 
 from phasevox.engine.command import say
 from phasevox.engine.config import load_config
+from phasevox.engine.feature_config import FEATURE_CONFIG
 from phasevox.engine.provenance import changed_settings, completed, digest, require_finished, size_and_time, stamp
 from phasevox.errors import InputError, some
 from phasevox.features import AnyFeature
@@ -19,12 +19,6 @@ from phasevox.io.datadir import UNUSABLE, DataDir
 from phasevox.io.text import Table
 from phasevox.store.directories import FeatureKind
 from phasevox.system.speech import Speech
-
-FEATURE_CONFIG = "features.yaml"
-
-
-def format_config(settings: msgspec.Struct) -> str:
-    return yaml.safe_dump(msgspec.to_builtins(settings), sort_keys=False)
 
 
 def scp_stamp(scp: Table) -> str:

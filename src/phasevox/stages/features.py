@@ -17,7 +17,9 @@ from phasevox.compute import Array
 from phasevox.dsp.fingerprint import fingerprint
 from phasevox.dsp.signal import at_rate
 from phasevox.engine.command import Run, say
+from phasevox.engine.config import format_config
 from phasevox.engine.dispatch import map_parts
+from phasevox.engine.feature_config import FEATURE_CONFIG
 from phasevox.engine.provenance import SKIPPED_STAGE, Output
 from phasevox.engine.task import Archives, Task
 from phasevox.errors import InputError, some
@@ -28,7 +30,6 @@ from phasevox.io.datadir import UNUSABLE, format_lists, read_unusable
 from phasevox.io.text import format_table, write_files
 from phasevox.speech.energy import Vad
 from phasevox.stages.audio_data import REMADE, Audio, AudioData, Reader, Source, excerpt, held
-from phasevox.stages.feature_data import FEATURE_CONFIG, format_config
 from phasevox.system.frontend import extract_all, require_rate
 
 UNREADABLE = "cannot be read"
@@ -95,9 +96,9 @@ class MakeFeats(Task[Source, list[Extracted]]):
                 feats, vad = (stack.enter_context(wanted.archives.open(kind, part)) for kind in ("feats", "vad"))
                 writers.append(Writer(wanted.feature, wanted.spared, feats, vad))
             reader = stack.enter_context(Reader(self.channel))
+            unwanted = () if self.fingerprints else frozenset.intersection(*(writer.spared for writer in writers))
             for source in items:
-                keys = {key for key, _, _ in source.utterances}
-                if not self.fingerprints and all(keys <= writer.spared for writer in writers):
+                if all(key in unwanted for key, _, _ in source.utterances):
                     continue
                 try:
                     self._extract(reader.read(source), source, writers)

@@ -1,6 +1,5 @@
 """From audio to static features and speech decisions."""
 
-import functools
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -48,11 +47,13 @@ def extract_all(
 ) -> dict[F, tuple[Array, Array]]:
     """The same for several. Those of one rate, grid and VAD share the resampling, and whatever else they can."""
     extracted = dict.fromkeys(features, (np.empty(0), np.empty(0)))  # so that they keep their order
-    surveyed = functools.cache(lambda detector: survey or Survey.of(signal, rate, detector))
+    surveys = dict[object, Survey]()
     for alike in grouped(extracted, lambda feature: (feature.sample_rate, feature.grid, feature.vad)).values():
         vad = alike[0].vad
         require_rate(rate, alike[0])
-        found = None if isinstance(vad, Vad) else surveyed(vad)
+        if not isinstance(vad, Vad) and vad not in surveys:
+            surveys[vad] = survey or Survey.of(signal, rate, vad)
+        found = surveys.get(vad)
         static, is_speech = _on_one_grid(alike, conditioned(signal, rate, alike[0].sample_rate, found), found)
         extracted |= {feature: (frames, is_speech) for feature, frames in zip(alike, static)}
     return extracted
@@ -68,7 +69,7 @@ def _on_one_grid(features: Sequence[Feature], signal: Signal, survey: Survey | N
         frames.shared.clear()  # which refers back to the block
     if not blocks:
         return [np.empty((0, 0), np.float32)] * len(features), np.empty(0, bool)
-    static = list(map(np.concatenate, zip(*blocks)))
+    static = blocks[0] if len(blocks) == 1 else list(map(np.concatenate, zip(*blocks)))
     if isinstance(vad, Vad):
         return static, vad.decide(np.concatenate(energies))
     assert survey
