@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+OPENMP_SETTING = "KMP_DUPLICATE_LIB_OK"
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -58,8 +61,11 @@ def on_threads(count: int) -> AbstractContextManager[object]:
 
 @functools.cache
 def _thread_pools() -> Any:
+    was_set = OPENMP_SETTING in os.environ
     from threadpoolctl import ThreadpoolController
 
+    if not was_set:  # the import sets it, and the environment is our caller's
+        os.environ.pop(OPENMP_SETTING, None)
     return ThreadpoolController()
 
 
