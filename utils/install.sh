@@ -36,5 +36,7 @@ if ! .venv/bin/python -m pip install --constraint requirements.lock --editable "
   echo "phasevox: error: the install failed (see $root/.venv/install.log); run again, or set PHASEVOX_PYTHON" >&2
   exit 1
 fi
+# pip does not compile an editable install, and where PYTHONDONTWRITEBYTECODE is set, every step would.
+.venv/bin/python -m compileall -q src
 echo "$wanted" | tee .venv/installed >"$mark"
 [[ $extras != '[dev]' ]] || cp "$mark" '.venv/installed[encoder]'
