@@ -1,5 +1,6 @@
 """Trials, keys and scores as the field writes them."""
 
+import itertools
 import json
 
 import numpy as np
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 
 from phasevox.errors import InputError
 from phasevox.io import trials as lists
+from phasevox.io.text import MAX_LINE
 from phasevox.io.trials import read_scores, read_trials
-from phasevox.io.words import Words
+from phasevox.io.words import Words, split
 
 ROWS = [("{0}1", "{1}1", 1, 0.75), ("{0}1", "{1}2", 0, -1.5), ("{0}2", "{1}1", 0, 0.125), ("{0}2", "{1}2", 1, 3.0)]
 TRIALS = [
@@ -120,5 +122,20 @@ def test_voxcelebs_list_names_the_files_of_a_kaldi_directory(data, tmp_path):
 def test_words_are_told_apart_as_python_tells_them(listed):
     listed += listed[::2]
     ends = np.cumsum([len(word) + 1 for word in listed]) - 1
-    words = Words(b" ".join(listed) + b" " * 8, ends - list(map(len, listed)), ends)
+    words = Words(b" ".join(listed), ends - list(map(len, listed)), ends)
     assert words.mapped(listed.index, int).tolist() == list(map(listed.index, listed))
+
+
+@given(st.text("ab \t\n\x0b\x01é", max_size=60))
+def test_lines_are_split_as_python_splits_them(text):
+    data = f"\n{text}\n".encode()
+    starts, ends, first_word = split(data)
+    words = [data[start:end] for start, end in zip(starts, ends)]
+    lines = [words[first:after] for first, after in itertools.pairwise(first_word)]
+    assert lines == [line.split() for line in text.encode().split(b"\n")]
+
+
+def test_an_endless_line_is_named(tmp_path):
+    (tmp_path / "trials").write_text("".join(f"a b{n} target\n" for n in range(90_000)) + "x" * 2 * MAX_LINE)
+    with pytest.raises(InputError, match="trials:90001: the line passes the limit"):
+        read_trials(tmp_path / "trials")

@@ -17,8 +17,8 @@ import numpy as np
 from phasevox.compute import Array, blocks
 from phasevox.errors import InputError, some
 from phasevox.io.columns import EMPTY, Columns, Layout, Value, find_layout, label_of
-from phasevox.io.text import MAX_LINE, open_text, too_long
-from phasevox.io.words import Words
+from phasevox.io.text import MAX_LINE, open_text, raw_lines, too_long
+from phasevox.io.words import Words, split
 from phasevox.scoring.trials import Pairs, Trials
 
 OUR_SCORES = ("model,test,score",)
@@ -115,15 +115,16 @@ def _read_pairs(path: Path, value: Value, columns: Columns) -> tuple[Pairs, Arra
     for names, codes in ((models, model), (tests, test)):
         if names[0].startswith(EMPTY):
             raise InputError(f"{path}:{lines[np.argmax(codes == 0)]}: an id is missing")
-    order = np.argsort(model.astype(np.int64) * len(tests) + test, kind="stable")  # quick on runs, which lists have
-    pairs = Pairs(models, tests, model[order], test[order])
+    narrowest = np.min_scalar_type(max(len(models), len(tests)))  # up to 16 bits, NumPy sorts in linear time
+    order = np.lexsort((test.astype(narrowest), model.astype(narrowest)))
+    pairs = Pairs(models, tests, model.take(order), test.take(order))
     if len(repeated := np.flatnonzero((np.diff(pairs.model) == 0) & (np.diff(pairs.test) == 0))):
         first, second = sorted(lines[order[repeated[0] : repeated[0] + 2]])
         raise InputError(
             f"{path}:{second}: `{pairs.name(repeated[0])}` is already on line {first} "
             f"({len(repeated)} of {len(lines)} lines are repeats); keep one of each"
         )
-    return pairs, values[order]
+    return pairs, values.take(order)
 
 
 def _label(word: bytes) -> float:
@@ -163,19 +164,18 @@ def _with_sides(segments: list[str], segment: Array, sides: list[str], side: Arr
 
 def _sorted_names(names: list[str], codes: Array) -> tuple[list[str], Array]:
     order = sorted(range(len(names)), key=names.__getitem__)
-    return [names[number] for number in order], np.argsort(order).astype(np.int32)[codes]
+    return [names[number] for number in order], np.argsort(order).astype(np.int32).take(codes)
 
 
 def _texts(path: Path) -> Iterator[str]:
     """The file in chunks of whole lines."""
-    lines = 0
     with open_text(path) as file:
         while text := file.read(CHUNK):
             rest = file.readline(MAX_LINE)
             if len(rest) == MAX_LINE:
-                raise too_long(path, lines + text.count("\n") + 1)
-            yield (text := text + rest)
-            lines += text.count("\n")
+                lengths = enumerate(map(len, raw_lines(path)), 1)  # lines are counted only now, since that is slow
+                raise too_long(path, next(number for number, length in lengths if length >= MAX_LINE))
+            yield text + rest
 
 
 def _columns(path: Path, texts: Iterable[str], layout: Layout, value: Value) -> Iterator[tuple[Array, list[Words]]]:
@@ -186,11 +186,8 @@ def _columns(path: Path, texts: Iterable[str], layout: Layout, value: Value) -> 
     for number, text in enumerate(texts):
         if not number:
             text = "".join(text.split("\n", layout.lines_above)[layout.lines_above :])
-        data = f"\n{layout.words(text)}\n{' ' * 8}".encode()
-        octets = np.frombuffer(data, np.uint8)
-        space = (octets == 32) | (octets - 9 < 5)  # what bytes.split() splits at
-        starts, ends = (np.flatnonzero(space[:-1] != space[1:]) + 1).reshape(-1, 2).T
-        first_word = np.searchsorted(starts, np.flatnonzero(octets == 10))
+        data = f"\n{layout.words(text)}\n".encode()
+        starts, ends, first_word = split(data)
         fields = np.diff(first_word)
         is_wrong = (fields <= max(places)) | ((fields > layout.width) & (not has_free_tail))
         if len(wrong := np.flatnonzero((fields > 0) & is_wrong)):
@@ -198,6 +195,7 @@ def _columns(path: Path, texts: Iterable[str], layout: Layout, value: Value) -> 
             found = text.split("\n")[wrong[0]].strip()[:200]
             raise InputError(f"{path}:{next_line + wrong[0]}: expected `{form}`, but found `{found}`")
         if len(rows := np.flatnonzero(fields)):
-            columns = (first_word[rows] + place for place in places)
-            yield (next_line + rows).astype(np.int32), [Words(data, starts[column], ends[column]) for column in columns]
+            firsts = first_word.take(rows)
+            columns = [Words(data, starts[place:].take(firsts), ends[place:].take(firsts)) for place in places]
+            yield (next_line + rows).astype(np.int32), columns
         next_line += len(fields) - 1
