@@ -22,6 +22,7 @@ from helpers import (
     write_lists,
 )
 
+import phasevox as pv
 from phasevox.features.transforms import Transform
 from phasevox.io.archive import read_archive
 from phasevox.io.dubm import read_dubm
@@ -70,6 +71,15 @@ def test_mfccs_of_real_speech_match(shared, tmp_path, options):
     assert_same(
         read_archive(tmp_path / "ours.ark"), read_archive(tmp_path / "theirs.ark"), atol=0.1 if options else 0.02
     )  # near digital silence, single precision shows
+
+
+def test_mfccs_match_where_the_floor_is_near(tmp_path):
+    samples = np.zeros(16000, np.int16)
+    samples[399::801] = 1  # under the window's very edge, in the first frames
+    write_lists(tmp_path / "data", wav_scp={"a-1": write_audio(tmp_path / "a.wav", samples)})
+    shell("compute-mfcc-feats --dither=0 scp:data/wav.scp ark:theirs.ark", cwd=tmp_path)
+    ours = pv.extract(pv.Mfcc(), samples, 16000).static
+    assert_same({"a-1": ours}, read_archive(tmp_path / "theirs.ark"), atol=0.02)
 
 
 def test_vad_deltas_and_sliding_normalisation_match(data, tmp_path):
