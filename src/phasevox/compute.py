@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +17,8 @@ Array = NDArray[Any]
 
 OPENMP_SETTING = "KMP_DUPLICATE_LIB_OK"
 
-P = ParamSpec("P")
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def kernel(loop: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](loop: Callable[P, R]) -> Callable[P, R]:
     """Compile `loop` with Numba at its first call, so that a step with no work never imports Numba.
 
     Fast-math lets loops vectorise; a kernel must therefore not rely on NaN or infinity.
@@ -79,7 +75,7 @@ def unit_rows(vectors: Array) -> Array:
     return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-30)[..., None]
 
 
-def threaded(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def threaded[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """map() on threads: results come in order, and few items are held at once."""
     if threads == 1:
         yield from map(function, items)

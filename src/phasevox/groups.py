@@ -2,13 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
-Key = TypeVar("Key")
 
 
-def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+def grouped[T, Key](items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
     """Groups and their members keep the order that they came in."""
     groups: dict[Key, list[T]] = {}
     for item in items:
@@ -16,6 +12,6 @@ def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
     return groups
 
 
-def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+def in_turn[T](groups: Iterable[Iterable[T]]) -> Iterator[T]:
     """The first of each, then the second of each, and so on."""
     return (item for turn in itertools.zip_longest(*groups) for item in turn if item is not None)

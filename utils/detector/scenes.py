@@ -35,7 +35,7 @@ class Scenes:
             sound, gain = self._excerpt(IN_FRONT, stop - start), 10 ** rng.normal(0, 0.7)
             powers[start:stop] = gain * sound.powers * self._filter()
             is_speech[start:stop] = sound.is_speech
-            quietest = min(quietest, powers[start:stop].sum(axis=1).mean() if sound.is_speech.any() else np.inf)
+            quietest = min(quietest, float(powers[start:stop].sum(axis=1).mean()) if sound.is_speech.any() else np.inf)
         if rng.random() < 0.65:
             bed = self._excerpt(BEHIND, frames).powers * self._filter()
             level = quietest if np.isfinite(quietest) else powers.sum(axis=1).mean() + 1e-3

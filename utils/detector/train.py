@@ -35,7 +35,7 @@ def gather(args: argparse.Namespace) -> dict[str, list[Sound]]:
         "hiss": (sources.hiss, range(200)),
     }
     sounds = {}
-    with multiprocessing.Pool() as pool:
+    with multiprocessing.get_context("fork").Pool() as pool:
         for kind, (make, items) in work.items():
             sounds[kind] = [sound for made in pool.imap(make, items, 8) for sound in made]
             hours = sum(len(sound.powers) for sound in sounds[kind]) / sources.FRAMES_PER_SECOND / 3600

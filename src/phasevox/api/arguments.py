@@ -1,7 +1,7 @@
 """Checking what callers pass, so that a slip gets a message and never a wrong number."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,7 +11,7 @@ from phasevox.compute import Array
 from phasevox.engine.config import convert
 from phasevox.errors import InputError
 
-PathLike: TypeAlias = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 
 
 def real_array(values: ArrayLike, what: str, *ranks: int) -> Array:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +22,7 @@ from phasevox.stages.audio_data import AudioData, Reader, excerpt, held
 from phasevox.system import frontend
 from phasevox.system.speech import Speech
 
-Audio: TypeAlias = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rate
+type Audio = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rate
 
 MIN_SECONDS = 1.0  # of speech, for a decision
 FULL_SCALE = 32768

@@ -136,8 +136,8 @@ class Model:
         self, voices: Iterable[tuple[str, Voiceprint]], tests: Sequence[Heard], cost: Cost, claims: int | None
     ) -> list[list[Verification]]:
         """For each test: on the first `claims` voices, or else on all. Each decision consults the other voices too."""
-        names, by_test, voices = list[str](), [list[Trial]() for _ in tests], iter(voices)
-        while block := dict(itertools.islice(voices, VOICES_AT_ONCE)):
+        names, by_test = list[str](), [list[Trial]() for _ in tests]
+        for block in map(dict, itertools.batched(voices, VOICES_AT_ONCE)):
             names += block
             for trials, more in zip(by_test, self._trials(list(block.values()), tests)):
                 trials += more

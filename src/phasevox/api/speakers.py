@@ -134,8 +134,7 @@ class Speakers:
             except (InputError, OSError) as error:
                 return error
 
-        outcomes = map(hear, recordings)
-        while block := list(itertools.islice(outcomes, TESTS_AT_ONCE)):
+        for block in itertools.batched(map(hear, recordings), TESTS_AT_ONCE):
             tests = model._as_tests([outcome[0] for outcome in block if isinstance(outcome, tuple)])
             decided = iter(model._decide(self._set.voices(model._exported) if tests else (), tests, cost, claims=None))
             for outcome in block:

@@ -148,7 +148,7 @@ def _cell(value: object) -> str:
     return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def adaptation_text(result: "Adaptation", model: Path, picture: Path, *, as_json: bool) -> str:
+def adaptation_text(result: Adaptation, model: Path, picture: Path, *, as_json: bool) -> str:
     targets = int(result.is_target.sum())
     counts = {"num_targets": targets, "num_nontargets": len(result.is_target) - targets}
     if as_json:

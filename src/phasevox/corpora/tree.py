@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from phasevox.corpora.corpus import Clip
 from phasevox.corpora.labels import labelled_clip
@@ -27,7 +26,6 @@ ROLES = {  # what people call a list or a session folder
 }
 LIST_SUFFIXES = ("", ".txt", ".lst", ".list")
 DEVICE_COLUMNS = {"path": ("file", "folder", "filename", "file name"), "device": ("microphone", "mic", "phone")}
-T = TypeVar("T")
 SET_NAMES = {*ROLES, "enrol", "enrollment", "enrolment", "train", "dev", "eval", "background"}
 
 
@@ -47,7 +45,7 @@ def _kept(character: str) -> str:
     return character if character == "." or unicodedata.category(character)[0] in "LMN" else "_"
 
 
-def utterance_ids(people: Mapping[T, str], names: Mapping[T, Path]) -> dict[T, tuple[str, str]]:
+def utterance_ids[T](people: Mapping[T, str], names: Mapping[T, Path]) -> dict[T, tuple[str, str]]:
     """Each file's id and its speaker's, from their own names."""
     speakers, ids = safe_ids(people.values()), dict[T, tuple[str, str]]()
     for person, theirs in grouped(people, people.__getitem__).items():

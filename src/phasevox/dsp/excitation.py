@@ -38,7 +38,7 @@ class Excitation:
     rate: int
 
     @classmethod
-    def of(cls, frames: Frames, rate: int) -> "Excitation":
+    def of(cls, frames: Frames, rate: int) -> Excitation:
         return frames.shared.setdefault(cls, cls(frames, rate))
 
     @functools.cached_property

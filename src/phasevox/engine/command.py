@@ -32,7 +32,7 @@ class Run:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def say(message: str) -> None:
@@ -72,7 +72,7 @@ def columns(text: str) -> str:
     return text
 
 
-def cost_of(args: argparse.Namespace, default: "Cost") -> "Cost":
+def cost_of(args: argparse.Namespace, default: Cost) -> Cost:
     return replace(default, **{name: value for name in vars(default) if (value := getattr(args, name)) is not None})
 
 

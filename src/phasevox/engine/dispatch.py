@@ -20,7 +20,7 @@ import msgspec
 from phasevox.engine.command import JobError, Run, cores
 from phasevox.engine.local_runner import run_locally
 from phasevox.engine.provenance import Output
-from phasevox.engine.task import ERROR_MARK, Item, JobFile, Result, Task, pack, run_job, unpack
+from phasevox.engine.task import ERROR_MARK, JobFile, Task, pack, run_job, unpack
 from phasevox.errors import InputError
 from phasevox.installation import installed_root, root
 
@@ -29,7 +29,9 @@ JOB_MEMORY = "2G"
 CLUSTER_THREADS = 4  # for a training job, so that it is not kept waiting for a whole node
 
 
-def map_parts(output: Output, task: Task[Item, Result], items: Sequence[Item], *, least: int = 1) -> list[Result]:
+def map_parts[Item, Result](
+    output: Output, task: Task[Item, Result], items: Sequence[Item], *, least: int = 1
+) -> list[Result]:
     """Run a task over items, in parts of at least `least`, and return the parts' results in order."""
     count = max(min(len(items) // least, 48), len(items) // max(least, 200), 1)
     parts = [items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count)]
@@ -40,12 +42,14 @@ def training_threads(run: Run) -> int:
     return min(run.nj, cores() if run.cmd == "local" else CLUSTER_THREADS)
 
 
-def run_training(output: Output, task: Task[Item, Result], items: Sequence[Item]) -> Result:
+def run_training[Item, Result](output: Output, task: Task[Item, Result], items: Sequence[Item]) -> Result:
     """Run a task over all its items as one job, with `training_threads` threads."""
     return _run(output, task, [items], training_threads(output.run))[0]
 
 
-def _run(output: Output, task: Task[Item, Result], parts: Sequence[Sequence[Item]], threads: int) -> list[Result]:
+def _run[Item, Result](
+    output: Output, task: Task[Item, Result], parts: Sequence[Sequence[Item]], threads: int
+) -> list[Result]:
     output.tasks.append(name := type(task).__name__)
     directory = (output.scratch / name).absolute()
     directory.mkdir(exist_ok=True)

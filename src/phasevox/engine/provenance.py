@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 
@@ -23,7 +23,6 @@ from phasevox.errors import InputError, some
 from phasevox.installation import PACKAGE
 from phasevox.io.audio_source import AUDIO_SUFFIXES
 
-T = TypeVar("T")
 FORMAT_VERSION = 2
 RECORDS = ".provenance"
 BULK_SUFFIXES = AUDIO_SUFFIXES | {".ark", ".phasevox"}
@@ -68,7 +67,7 @@ def content_digest(path: Path) -> str:
 def size_and_time(path: Path) -> str:
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return "absent"
     return f"{status.st_size} bytes at {status.st_mtime_ns}"
 
@@ -118,7 +117,7 @@ def as_json(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
 
 
-def read_json(path: Path, kind: type[T], remedy: str) -> T:
+def read_json[T](path: Path, kind: type[T], remedy: str) -> T:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except msgspec.DecodeError as error:
@@ -175,7 +174,7 @@ class Output:
         say(message)
         self.record.notes.append(message)
 
-    def work_for(self, others: Sequence["Output"]) -> None:
+    def work_for(self, others: Sequence[Output]) -> None:
         """This one's jobs write the others' files too. So their parts are resumed only if all are as they were left."""
         outputs = [self, *others]
         marks = [out.scratch / f"{digest([out.version for out in outputs])}.together" for out in outputs]

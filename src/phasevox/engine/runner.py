@@ -24,7 +24,7 @@ class JobArray:
     words: Sequence[str]
 
     @classmethod
-    def parse(cls, arguments: Sequence[str]) -> "JobArray":
+    def parse(cls, arguments: Sequence[str]) -> JobArray:
         options, variable, numbers, rest = dict[str, str](), None, range(1, 2), list(arguments)
         while len(rest) > 2:
             if array := re.fullmatch(r"([A-Za-z_]\w*)=([0-9]+)(?::([0-9]+))?", rest[0]):

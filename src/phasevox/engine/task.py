@@ -5,7 +5,7 @@ import io
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import msgspec
 import numpy as np
@@ -16,11 +16,8 @@ from phasevox.io.archive import ArchiveWriter, open_archive
 
 ERROR_MARK = "ERROR: "
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-class Task(msgspec.Struct, Generic[Item, Result], dict=True):
+class Task[Item, Result](msgspec.Struct, dict=True):
     """Work that can be sent to another machine. Its fields, items and results travel as typed data."""
 
     def run(self, part: int, items: list[Item]) -> Result:
@@ -39,7 +36,7 @@ class Archives(msgspec.Struct):
     version: str
 
     @classmethod
-    def of(cls, output: Output, *also_made_from: object) -> "Archives":
+    def of(cls, output: Output, *also_made_from: object) -> Archives:
         return cls(output.staging, Path(output.record.directory), digest(output.version, *also_made_from)[:8])
 
     def open(self, kind: str, part: int) -> AbstractContextManager[ArchiveWriter]:

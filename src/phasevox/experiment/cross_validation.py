@@ -43,7 +43,7 @@ class Scores(msgspec.Struct):
     likeness: Array = msgspec.field(default_factory=lambda: np.empty(0))  # of each model to the training speakers
 
     @classmethod
-    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+    def joined(cls, parts: Sequence[Scores]) -> Scores:
         def whole(name: str) -> Array:
             return np.concatenate([getattr(part, name) for part in parts] or [[]])
 

@@ -40,7 +40,7 @@ def parse_axis(text: str, systems: Sequence[str]) -> Axis:
     name, _, listed = map(str.strip, text.partition("="))
     try:
         values = yaml.safe_load(f"[{listed}]")
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         values = []
     if not values:
         raise InputError(f"{text:.200}: expected KEY=VALUE,VALUE,... where KEY is {FORMS}")

@@ -54,10 +54,10 @@ class Layout:
     def audio(self, data_set: str) -> Path:
         return self.data / data_set
 
-    def features(self, system: "System", data_set: str, gender: str = POOLED) -> Path:
+    def features(self, system: System, data_set: str, gender: str = POOLED) -> Path:
         return self.data / system.feature_name / f"{data_set}{_for(gender)}"
 
-    def made_for(self, system: "System") -> list[Path]:
+    def made_for(self, system: System) -> list[Path]:
         """Every directory of its features, models and scores."""
         parents = self.data / system.feature_name, self.system(system.name)
         return [directory for parent in parents for directory in sorted(parent.glob("*"))]
@@ -84,23 +84,23 @@ class Layout:
     def system(self, name: str) -> Path:
         return self.work / "exp" / name
 
-    def ubm(self, system: "System", gender: str = POOLED) -> Path:
+    def ubm(self, system: System, gender: str = POOLED) -> Path:
         return self.system(system.ubm_owner) / f"ubm{_for(gender)}"
 
-    def statistics(self, system: "System", data_set: str, gender: str = POOLED) -> Path:
+    def statistics(self, system: System, data_set: str, gender: str = POOLED) -> Path:
         kind = "embeddings" if system.model.needs_encoder else "stats"
         return self.system(system.ubm_owner) / f"{kind}_{data_set}{_for(gender)}"
 
-    def trained(self, system: "System", gender: str = POOLED) -> Path:
+    def trained(self, system: System, gender: str = POOLED) -> Path:
         name = "classifier" if system.model.classifies else "jfa" if system.model.embeds else "independent"
         return self.system(system.name) / f"{name}{_for(gender)}"
 
-    def models(self, system: "System", condition: str | None, gender: str = POOLED) -> Path:
+    def models(self, system: System, condition: str | None, gender: str = POOLED) -> Path:
         """condition : None for the matrices that all conditions share which enrol as the first does."""
         name = "models" if system.model.embeds else "speakers"
         return self.system(system.name) / f"{name}{f'_{condition}' if condition else ''}{_for(gender)}"
 
-    def scores(self, system: "System", condition: str, gender: str = POOLED) -> Path:
+    def scores(self, system: System, condition: str, gender: str = POOLED) -> Path:
         return self.system(system.name) / f"scores_{condition}{_for(gender)}"
 
 

@@ -87,7 +87,7 @@ def make_report(experiment: Experiment, run: Run, *, with_controls: bool = False
 
 def _measure(
     experiment: Experiment, condition: str, combinations: Mapping[str, Combination]
-) -> tuple[ConditionResults, dict[str, "Figure"]]:
+) -> tuple[ConditionResults, dict[str, Figure]]:
     layout, final = experiment.layout, combinations[FINAL]
     info = experiment.corpus.conditions[condition]
     trials, backend = experiment.backend(condition)
@@ -170,7 +170,7 @@ def _by_label(
     return found
 
 
-def _plots(where: str, scores: dict[str, Array], is_target: Array, results: ConditionResults) -> dict[str, "Figure"]:
+def _plots(where: str, scores: dict[str, Array], is_target: Array, results: ConditionResults) -> dict[str, Figure]:
     from phasevox.report import plots
 
     compared = {name: scores[name] for name in (BASELINE, FINAL)}
@@ -184,7 +184,7 @@ def _plots(where: str, scores: dict[str, Array], is_target: Array, results: Cond
     return figures
 
 
-def _illustrations(experiment: Experiment) -> dict[str, dict[str, "Figure"]]:
+def _illustrations(experiment: Experiment) -> dict[str, dict[str, Figure]]:
     from phasevox.report.phase_figures import relative_phase_figure
 
     if "relative_phase" not in experiment.recipe.illustrations:

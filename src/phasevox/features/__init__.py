@@ -1,7 +1,5 @@
 """Audio samples in, feature matrices out."""
 
-from typing import TypeAlias
-
 from phasevox.features.delta_phase import DeltaPhase
 from phasevox.features.fbank import Fbank
 from phasevox.features.group_delay import GroupDelay
@@ -24,6 +22,6 @@ __all__ = [
 ]
 
 # The register of feature types: naming a class here makes its tag a valid `type:` in configs.
-AnyFeature: TypeAlias = (
+AnyFeature = (
     Mfcc | Fbank | RelativePhase | DeltaPhase | GroupDelay | InstantaneousFrequency | HarmonicPhase | PulsePhase
 )

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     place: str  # the scp file and line, for messages
 
     @classmethod
-    def of(cls, scp: Table, key: str) -> "Entry":
+    def of(cls, scp: Table, key: str) -> Entry:
         return cls(key, scp[key], scp.place(key))
 
     def read(self, dimensions: int | None = None) -> Array:

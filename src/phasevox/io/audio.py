@@ -59,7 +59,7 @@ def rate_and_seconds(entry: str) -> tuple[int, float] | None:
                 return header.samplerate, header.duration
         with open_audio(entry, channel=1) as recording:
             return recording.rate, len(recording) / recording.rate
-    except (InputError, soundfile.LibsndfileError):
+    except InputError, soundfile.LibsndfileError:
         return None
 
 

@@ -93,7 +93,7 @@ class Copy:
         return f"{shlex.join(map(str, (script, *astuple(self))))} |"
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Copy":
+    def of(cls, words: Sequence[str]) -> Copy:
         config, alteration, utterance, start, end, channel, original = words
         return cls(config, alteration, utterance, float(start), float(end), int(channel), original)
 

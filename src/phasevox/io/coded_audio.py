@@ -27,7 +27,7 @@ class CodedAudio:
         file.seek(0)
         try:
             self._container = av.open(file, "r", container_options=options)
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError, OSError:
             raise UnknownFormatError("it is not audio that we can read, or is damaged or cut short") from None
         stream = self._container.streams.best("audio")
         if not isinstance(stream, av.AudioStream) or not stream.codec_context or stream.codec_context.rate <= 0:

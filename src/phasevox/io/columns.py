@@ -183,7 +183,7 @@ class Contents(NamedTuple):
     is_label: bool  # beyond doubt
 
     @classmethod
-    def of(cls, cells: Sequence[str]) -> "Contents":
+    def of(cls, cells: Sequence[str]) -> Contents:
         def mostly(count: int, share: float = 0.5) -> bool:
             return count > share * len(cells)
 

@@ -1,7 +1,7 @@
 """Open audio: one channel on the 16-bit scale, read a stretch at a time."""
 
 from collections.abc import Iterable
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class Decoded:
         return samples
 
 
-Recording: TypeAlias = Pcm | Seekable | Decoded
+type Recording = Pcm | Seekable | Decoded
 
 
 def _scaled(samples: Array) -> Array:

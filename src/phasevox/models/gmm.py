@@ -28,7 +28,7 @@ class Gmm:
         return self.means.shape[1]
 
     @cached_property
-    def bank(self) -> "MixtureBank":
+    def bank(self) -> MixtureBank:
         return MixtureBank(self, [self.size])
 
     def log_likelihoods(self, frames: Array) -> Array:
@@ -39,7 +39,7 @@ class Gmm:
             raise InputError(f"expected frames of shape (any, {self.dimension}), not {frames.shape}")
         return frames
 
-    def tempered(self, temperature: float) -> "Gmm":
+    def tempered(self, temperature: float) -> Gmm:
         """The mixture whose posteriors are this one's to the power 1/T, so that more Gaussians share each frame."""
         widths = 0.5 * np.log(self.variances).sum(axis=1)
         log_weights = (np.log(self.weights) - widths) / temperature + widths
@@ -51,7 +51,7 @@ class Gmm:
         return np.column_stack([self.weights, self.means, self.variances])
 
     @classmethod
-    def from_matrix(cls, matrix: Array) -> "Gmm":
+    def from_matrix(cls, matrix: Array) -> Gmm:
         means, variances = np.split(matrix[:, 1:].astype(np.float64), 2, axis=1)
         return cls(matrix[:, 0].astype(np.float64), means, variances)
 
@@ -74,7 +74,7 @@ class MixtureBank:
         self.coefficients = (coefficients / np.log(2)).astype(np.float32)
 
     @classmethod
-    def of(cls, mixtures: Sequence[Gmm]) -> "MixtureBank":
+    def of(cls, mixtures: Sequence[Gmm]) -> MixtureBank:
         every = Gmm.from_matrix(np.vstack([mixture.as_matrix() for mixture in mixtures]))
         return cls(every, [mixture.size for mixture in mixtures])
 

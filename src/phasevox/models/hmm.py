@@ -43,7 +43,7 @@ class Hmm:
     def means(self) -> Array:
         return np.vstack([state.means for state in self.states])
 
-    def with_means(self, means: Array) -> "Hmm":
+    def with_means(self, means: Array) -> Hmm:
         parts = np.split(means.astype(np.float64), self.bank.bounds[1:-1])
         return Hmm(self.stay, [dataclasses.replace(state, means=part) for state, part in zip(self.states, parts)])
 

@@ -26,7 +26,7 @@ class Recordings:
     sizes: Array  # (speakers,) how many rows each has
 
     @classmethod
-    def of(cls, speakers: Sequence[Sequence[Array]], deviations: Array) -> "Recordings":
+    def of(cls, speakers: Sequence[Sequence[Array]], deviations: Array) -> Recordings:
         """From one (C, 1 + D) matrix [N | F] per recording, and the UBM's (C, D) standard deviations."""
         recordings, shape = (
             [recording for speaker in speakers for recording in speaker],

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ MAX_VALUES_KEPT = 2**27  # of statistics between iterations, half a gigabyte; mo
 HELD_OUT = 5  # one speaker in this many is kept out of V, to train D
 
 
-Speaker: TypeAlias = Sequence[Array]  # [N | F] of each of their recordings, which may be read anew each time
+type Speaker = Sequence[Array]  # [N | F] of each of their recordings, which may be read anew each time
 Speakers = Sequence[Speaker]
 
 

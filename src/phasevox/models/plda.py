@@ -25,7 +25,7 @@ class Plda:
     between: Array  # (L,)
 
     @classmethod
-    def train(cls, speakers: Sequence[Array], dimension: int) -> "Plda":
+    def train(cls, speakers: Sequence[Array], dimension: int) -> Plda:
         """speakers : each one's (recordings, R) vectors. dimension : what LDA keeps, if the speakers span that many.
 
         Fewer speakers cannot say which directions are useless, so all are kept if the recordings fill them.

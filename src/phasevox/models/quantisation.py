@@ -3,13 +3,13 @@
 A row's values are odd multiples of its own half step, (2k + 1 − 2^bits)·h for codes k below 2^bits.
 """
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from phasevox.compute import Array
 
-Bits: TypeAlias = Literal[2, 4, 8]
+Bits = Literal[2, 4, 8]
 REACH = {2: 1.5, 4: 2.9, 8: 8.0}  # of the outermost level, in root mean squares: about where the error is least
 HEADER = np.dtype([("half_step", "<f4"), ("columns", "<u4"), ("bits", "u1")])  # of each packed row
 

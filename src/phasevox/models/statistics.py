@@ -22,7 +22,7 @@ class Statistics:
     second: Array  # (C, D)  S = Σ γ·(x − μ)²; (C, 0) where it was not asked for
     log_likelihood: float
 
-    def __add__(self, other: "Statistics") -> "Statistics":
+    def __add__(self, other: Statistics) -> Statistics:
         return Statistics(
             self.counts + other.counts,
             self.first + other.first,

@@ -36,7 +36,7 @@ class Subspace:
     gaussians: int
 
     @classmethod
-    def random(cls, rank: int, shape: tuple[int, ...], rng: np.random.Generator) -> "Subspace":
+    def random(cls, rank: int, shape: tuple[int, ...], rng: np.random.Generator) -> Subspace:
         """Where EM starts. shape : the UBM's (C, D)."""
         size = shape[0] * shape[1]
         return cls(rng.standard_normal((min(rank, size), size), np.float32) / 100, shape[0])
@@ -74,7 +74,7 @@ class Subspace:
         """E[w] = L⁻¹·W·F, as (B, R)."""
         return self.solve(self.factorised_precisions(counts), first @ self.basis.T)
 
-    def improved(self, batches: Iterable[tuple[Array, Array]]) -> tuple["Subspace", float]:
+    def improved(self, batches: Iterable[tuple[Array, Array]]) -> tuple[Subspace, float]:
         """One iteration of EM and minimum divergence over batches of (N, F).
 
         Also returns this subspace's objective: the log-likelihood per frame above the UBM's.

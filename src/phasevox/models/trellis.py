@@ -27,11 +27,11 @@ class Network:
     target: Array  # (arcs,) junction
 
     @classmethod
-    def free_loop(cls, units: int) -> "Network":
+    def free_loop(cls, units: int) -> Network:
         return cls(np.arange(units), np.zeros(units, np.int64), np.zeros(units, np.int64))
 
     @classmethod
-    def of_words(cls, words: Sequence[Sequence[Sequence[int]]], silence: int) -> "Network":
+    def of_words(cls, words: Sequence[Sequence[Sequence[int]]], silence: int) -> Network:
         """From each word's pronunciations, as units; silence may come before, between and after."""
         arcs, start = [(0, 0, silence)], 0
         for pronunciations in words:

@@ -19,7 +19,7 @@ class Document:
     title: str
     summary: Sequence[str]
     tables: Sequence[Table]
-    figures: Mapping[str, Mapping[str, "Figure"]]  # under each heading, by their description
+    figures: Mapping[str, Mapping[str, Figure]]  # under each heading, by their description
     notes: Sequence[str]
     setup: str
     settings: Mapping[str, Any]

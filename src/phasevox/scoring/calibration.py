@@ -49,7 +49,7 @@ class Calibration:
         """The inverse of `apply`, for a plain scale and offset."""
         return (llr - self.offset) / self.scale
 
-    def moderated(self, speakers: int) -> "Calibration":
+    def moderated(self, speakers: int) -> Calibration:
         """For a fit to this many speakers."""
         return dataclasses.replace(self, moderation=speakers**0.5 / 2)
 

@@ -33,7 +33,7 @@ class VerifierErrors:
     spoofs_accepted: float
 
     @classmethod
-    def of(cls, targets: Array, nontargets: Array, spoofs: Array) -> "VerifierErrors":
+    def of(cls, targets: Array, nontargets: Array, spoofs: Array) -> VerifierErrors:
         threshold = nearest_to_equal(targets, nontargets)[1]
         return cls(
             *(float(np.mean(wrong)) for wrong in (targets < threshold, nontargets >= threshold, spoofs >= threshold))

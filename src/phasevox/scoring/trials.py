@@ -23,11 +23,11 @@ class Pairs:
     def name(self, pair: int) -> str:
         return f"{self.models[self.model[pair]]} {self.tests[self.test[pair]]}"
 
-    def same_as(self, other: "Pairs") -> bool:
+    def same_as(self, other: Pairs) -> bool:
         same_names = self.models == other.models and self.tests == other.tests
         return same_names and np.array_equal(self.model, other.model) and np.array_equal(self.test, other.test)
 
-    def find(self, wanted: "Pairs") -> Array:
+    def find(self, wanted: Pairs) -> Array:
         """Where each wanted pair is in this list; −1 where it is absent."""
         if self.same_as(wanted):
             return np.arange(len(self), dtype=np.int32)
@@ -43,14 +43,14 @@ class Pairs:
 class Trials(Pairs):
     is_target: Array  # (pairs,)
 
-    def where(self, mask: Array) -> "Trials":
+    def where(self, mask: Array) -> Trials:
         """Some of the trials, with only the names that they use."""
         if mask.all():
             return self
         (models, model), (tests, test) = _used(self.models, self.model[mask]), _used(self.tests, self.test[mask])
         return Trials(models, tests, model, test, self.is_target[mask])
 
-    def renamed(self, models: list[str], tests: list[str]) -> "Trials":
+    def renamed(self, models: list[str], tests: list[str]) -> Trials:
         """With a new name for each, and in order again."""
         if (models, tests) == (self.models, self.tests):
             return self

@@ -16,7 +16,7 @@ class Channel:
     snr_db: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator, rate: int, *, ripple_db: float, telephone: bool) -> "Channel":
+    def random(cls, rng: np.random.Generator, rate: int, *, ripple_db: float, telephone: bool) -> Channel:
         """A minimum-phase filter with a smooth random response; a telephone passes about 300 to 3400 Hz."""
         hz = np.fft.rfftfreq(4 * TAPS, 1 / rate)
         order = np.arange(1, 9)

@@ -54,13 +54,13 @@ class Voice:
     tract: Array  # (4,) how much each formant is scaled
 
     @classmethod
-    def typical(cls, gender: str) -> "Voice":
+    def typical(cls, gender: str) -> Voice:
         female = gender == "f"
         return cls(
             Glottis(0.62 if female else 0.55, 0.7, 0.02), 210 if female else 120, np.full(4, 1.12 if female else 1.0)
         )
 
-    def varied(self, rng: np.random.Generator, amount: float) -> "Voice":
+    def varied(self, rng: np.random.Generator, amount: float) -> Voice:
         """Another speaker (amount 1), or this one on another day or in another sentence (less)."""
 
         def factor(spread: float) -> float:

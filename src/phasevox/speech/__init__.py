@@ -5,15 +5,15 @@ is speech. Kaldi's energy rule needs no pass of its own: it reads the frames tha
 """
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from phasevox.compute import Array
 from phasevox.dsp.signal import Signal
 from phasevox.speech import network
 
-Detector: TypeAlias = Callable[[Signal, int], Array]  # of a signal and its rate
+type Detector = Callable[[Signal, int], Array]  # of a signal and its rate
 
 # The register of detectors: a name here is a valid `vad:` in a feature config.
-DetectorName: TypeAlias = Literal["network"]
+DetectorName = Literal["network"]
 DETECTORS: dict[DetectorName, Detector] = {"network": network.detect}
 DEFAULT_DETECTOR: DetectorName = "network"

@@ -21,7 +21,7 @@ class Survey:
     is_narrowband: bool
 
     @classmethod
-    def of(cls, signal: Signal, rate: int, detector: DetectorName = DEFAULT_DETECTOR) -> "Survey":
+    def of(cls, signal: Signal, rate: int, detector: DetectorName = DEFAULT_DETECTOR) -> Survey:
         is_speech = DETECTORS[detector](signal, rate)
         return cls(is_speech, is_narrowband(signal, rate, is_speech))
 
@@ -44,7 +44,7 @@ class Survey:
         pauses = pauses[pauses[:, 1] - pauses[:, 0] > LONG_PAUSE_STEPS]
         beside_speech = covered(runs(self.is_speech) + np.array([-MARGIN_STEPS, MARGIN_STEPS]), len(self.is_speech))
         kept = beside_speech | ~covered(pauses, len(self.is_speech))
-        share = max_seconds * STEPS_PER_SECOND / max(kept.sum(), 1)
+        share = max_seconds * STEPS_PER_SECOND / max(int(kept.sum()), 1)
         if share < 1:
             piece = (np.cumsum(kept) - 1) // SAMPLE_STEPS
             kept &= np.floor((piece + 1) * share) > np.floor(piece * share)

@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -24,8 +24,6 @@ MAX_OVERSHOOT_SECONDS = 0.5  # by which a segment may pass its recording's end, 
 REMADE = ("feats.scp", "vad.scp", "utt2num_frames", "cmvn.scp")  # lists that describe the input's own features
 SAMPLES_HELD = 2**24
 
-T = TypeVar("T")
-
 
 class Source(msgspec.Struct, array_like=True):
     """A recording, which is opened once however many utterances it holds."""
@@ -36,11 +34,11 @@ class Source(msgspec.Struct, array_like=True):
     copy: Copy | None = None
 
     @classmethod
-    def of(cls, entry: str, place: str, utterances: list[tuple[str, Segment, str]]) -> "Source":
+    def of(cls, entry: str, place: str, utterances: list[tuple[str, Segment, str]]) -> Source:
         copy = parse_copy(entry)
         return cls(copy.original if copy else entry, place, utterances, copy)
 
-    def only(self, keys: Container[str]) -> "Source":
+    def only(self, keys: Container[str]) -> Source:
         return msgspec.structs.replace(self, utterances=[cut for cut in self.utterances if cut[0] in keys])
 
 
@@ -114,7 +112,7 @@ def _augmentation(path: str) -> Augmentation:
     return load_config(Path(path), Augmentation)
 
 
-def readable(
+def readable[T](
     sources: Iterable[Source], channel: int | None, work: Callable[[str, Signal, int], T]
 ) -> Iterator[tuple[str, T]]:
     """Each utterance's id, and the work on its id, signal and rate. What cannot be read is for make_feats to name."""

@@ -12,7 +12,7 @@ from phasevox.compute import Array
 from phasevox.engine.command import Run
 from phasevox.engine.dispatch import map_parts
 from phasevox.engine.provenance import Output, stamp
-from phasevox.engine.task import Archives, Item, Result, Task
+from phasevox.engine.task import Archives, Task
 from phasevox.errors import InputError, naming, some
 from phasevox.io.archive import write_archive
 from phasevox.io.datadir import DataDir
@@ -106,7 +106,7 @@ def enrol_vectors(
         out.summary = f"{len(enrolled)} models, {len(lists) - len(enrolled)} without speech"
 
 
-class MatrixTask(Task[Item, Result]):
+class MatrixTask[Item, Result](Task[Item, Result]):
     directory: Path
 
     @cached_property

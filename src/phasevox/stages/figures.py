@@ -70,7 +70,7 @@ def require_new(picture: Path, force: bool) -> None:
         raise InputError(f"{picture}: exists; give --force to replace it")
 
 
-def save(figure: "Figure", picture: Path, force: bool) -> None:
+def save(figure: Figure, picture: Path, force: bool) -> None:
     if picture.suffix.lower() not in FORMATS:
         raise InputError(f"{picture}: the name must end in {', '.join(FORMATS)}")
     require_new(picture, force)

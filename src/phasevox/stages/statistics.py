@@ -139,7 +139,7 @@ class StatsData(DataDir):
     def stamps(self, role: str) -> dict[str, str]:
         return {f"the {role} statistics": digest(scp_stamp(self.scp), self.utt2spk, self.unusable)}
 
-    def summarised(self, out: Output, keys: Iterable[str]) -> "StatsData":
+    def summarised(self, out: Output, keys: Iterable[str]) -> StatsData:
         return self
 
 

@@ -10,7 +10,7 @@ from phasevox.compute import Array, on_threads
 from phasevox.engine.command import Run, say
 from phasevox.engine.dispatch import map_parts, run_training, training_threads
 from phasevox.engine.provenance import Output, stamp
-from phasevox.engine.task import Item, Result, Task
+from phasevox.engine.task import Task
 from phasevox.errors import InputError, some
 from phasevox.io.lexicon import read_lexicon
 from phasevox.stages.feature_data import FeatureData, StoredSpeech
@@ -45,7 +45,7 @@ class Train(Task[StoredStats | StoredSpeech, Outcome]):
         return Outcome(recogniser.summary(config), dict(training.repairs), training.left_out)
 
 
-class VectorTask(Task[Item, Result]):
+class VectorTask[Item, Result](Task[Item, Result]):
     directory: Path
 
     @cached_property

@@ -1,7 +1,7 @@
 """The JSON that says what a stored thing is, in a directory's model.json or inside a single file."""
 
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -24,28 +24,25 @@ class Description(msgspec.Struct, kw_only=True):
         return as_json({"kind": self.kinds[0], **msgspec.to_builtins(self)}).encode()
 
 
-D = TypeVar("D", bound=Description)
-
-
 def write_description(directory: Path, description: Description) -> None:
     (directory / DESCRIPTION).write_bytes(description.encoded())
 
 
-def read_description(directory: Path, kind: type[D]) -> D:
+def read_description[D: Description](directory: Path, kind: type[D]) -> D:
     require_finished(directory)
     if not (path := directory / DESCRIPTION).is_file():
         raise InputError(f"{directory}: has no {DESCRIPTION}; expected a directory of {kind.kinds[0]}")
     return _decoded(path.read_bytes(), path, kind)
 
 
-def describe_bundle(bundle: Bundle, path: Path, kind: type[D]) -> D:
+def describe_bundle[D: Description](bundle: Bundle, path: Path, kind: type[D]) -> D:
     description = _decoded(bundle.description, path, kind)
     if description.format > 1:
         bundle.require_as_written()
     return description
 
 
-def _decoded(content: bytes, path: Path, kind: type[D]) -> D:
+def _decoded[D: Description](content: bytes, path: Path, kind: type[D]) -> D:
     try:
         fields = msgspec.json.decode(content, type=dict[str, Any])
         if fields.get("format") not in range(1, FORMAT_VERSION + 1):

@@ -42,7 +42,7 @@ class TrainedDescription(Description):
     units: list[str] = []  # noqa: RUF012
     lexicon: dict[str, list[list[str]]] = {}  # noqa: RUF012
 
-    def write(self, directory: Path, parameters: Parameters) -> "TrainedDescription":
+    def write(self, directory: Path, parameters: Parameters) -> TrainedDescription:
         """Write the matrices. Returns the description with the rest of the parameters."""
         ubm = parameters.ubm
         matrices = {**parameters.matrices, **({"ubm": ubm.gmm.as_matrix()} if ubm else {})}
@@ -83,7 +83,7 @@ class Trained:
     description: TrainedDescription
 
     @classmethod
-    def of(cls, directory: Path, *, embeds: bool) -> "Trained":
+    def of(cls, directory: Path, *, embeds: bool) -> Trained:
         description = read_description(directory, TrainedDescription)
         if description.config.classifies:
             raise InputError(f"{directory}: holds a spoofing classifier, which enrols no one")

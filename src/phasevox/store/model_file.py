@@ -73,7 +73,7 @@ class StoredStream(msgspec.Struct):
     encoder: int | None = None  # the bytes of its ONNX file
 
     @classmethod
-    def of(cls, stream: Stream, arrays: Arrays) -> "StoredStream":
+    def of(cls, stream: Stream, arrays: Arrays) -> StoredStream:
         parameters, (speakers, models, tests, _) = stream.recogniser.parameters, stream.cohort
         config, encoder = stream.config, stream.encoder
         return cls(

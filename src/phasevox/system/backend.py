@@ -21,10 +21,10 @@ class Combination:
     calibration: Calibration | None = None  # with one, the scores are log-likelihood ratios
 
     @property
-    def uncalibrated(self) -> "Combination":
+    def uncalibrated(self) -> Combination:
         return Combination(self.weights, self.normalisation)
 
-    def steady(self, transforms: Mapping[str, Transform]) -> "Combination":
+    def steady(self, transforms: Mapping[str, Transform]) -> Combination:
         """Of its systems that a fixed channel does not move, if it has any, with weights that sum to 1."""
         weights = {name: weight for name, weight in self.weights.items() if weight > 0}
         weights = {name: weight for name, weight in weights.items() if transforms[name].removes_channel} or weights

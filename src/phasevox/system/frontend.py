@@ -1,7 +1,6 @@
 """From audio to static features and speech decisions."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from phasevox.groups import grouped
 from phasevox.speech.band import NARROW_RATE, standard_band
 from phasevox.speech.energy import Vad
 from phasevox.speech.survey import Survey
-
-F = TypeVar("F", bound=Feature)
 
 
 def require_rate(rate: int, feature: Feature) -> None:
@@ -42,7 +39,7 @@ def extract(feature: Feature, signal: Signal, rate: int, survey: Survey | None =
     return extract_all([feature], signal, rate, survey)[feature]
 
 
-def extract_all(
+def extract_all[F: Feature](
     features: Iterable[F], signal: Signal, rate: int, survey: Survey | None = None
 ) -> dict[F, tuple[Array, Array]]:
     """The same for several. Those of one rate, grid and VAD share the resampling, and whatever else they can."""

@@ -26,7 +26,7 @@ class Heard:
     share: float = 1.0  # of the recording's speech that was heard
 
     @classmethod
-    def of(cls, speech: Mapping[AnyFeature, Speech]) -> "Heard":
+    def of(cls, speech: Mapping[AnyFeature, Speech]) -> Heard:
         """From features alone."""
         return cls(speech, Traits(_seconds(speech)))
 

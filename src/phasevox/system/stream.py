@@ -33,7 +33,7 @@ class Stream:
     @classmethod
     def train(
         cls, feature: AnyFeature, config: AnyModel, ubm_config: UbmConfig | None, lexicon: Lexicon, people: People
-    ) -> "Stream":
+    ) -> Stream:
         """As the steps do on files. The people are its cohort too."""
         everyone = [speech for recordings in people.values() for speech in recordings]
         ubm = Ubm.train(ubm_config, everyone, Training()) if ubm_config else None
@@ -69,7 +69,7 @@ class Stream:
         assert isinstance(self.recogniser, Classifier)
         return self.recogniser.genuineness(self._inputs(recordings))
 
-    def with_cohort(self, people: People) -> "Stream":
+    def with_cohort(self, people: People) -> Stream:
         inputs = {name: self._inputs(recordings) for name, recordings in people.items()}
         return replace(self, cohort=self.recogniser.cohort_of(self.config.cohort_members(inputs, everyone=True)))
 

@@ -49,12 +49,12 @@ class TrainedSystem:
         streams = next(iter(self.streams.values()))
         return self.combination.steady({name: stream.transform for name, stream in streams.items()})
 
-    def steady_only(self, gender: str) -> "TrainedSystem":
+    def steady_only(self, gender: str) -> TrainedSystem:
         steady = self.steady
         streams = {name: self.streams[gender][name] for name in steady.weights}
         return TrainedSystem({gender: streams}, steady, [name for name in self.cohorts_of_enrolled if name in streams])
 
-    def with_encoder(self, feature: AnyFeature, config: EncoderConfig) -> "TrainedSystem":
+    def with_encoder(self, feature: AnyFeature, config: EncoderConfig) -> TrainedSystem:
         """As one more stream, in place of any that it has. That still needs a cohort."""
         stream = Stream(feature, config, config.load(Parameters()), None, Cohort([], []), config.encoder())
         others = {name: weight for name, weight in self.combination.weights.items() if name != NAME}

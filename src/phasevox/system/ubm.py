@@ -30,7 +30,7 @@ class Ubm:
     gmm: Gmm
 
     @classmethod
-    def train(cls, config: UbmConfig, utterances: Iterable[Speech], training: Training, threads: int = 1) -> "Ubm":
+    def train(cls, config: UbmConfig, utterances: Iterable[Speech], training: Training, threads: int = 1) -> Ubm:
         frames = sample_frames((u.frames(config.transform) for u in utterances), config.max_frames, config.seed)
         gmm = train_gmm(frames, config, training, threads)
         return cls(config.transform, gmm if config.temperature == 1 else gmm.tempered(config.temperature))

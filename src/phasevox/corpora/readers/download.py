@@ -30,8 +30,6 @@ def download_librispeech(parts: Iterable[str], directory: Path, server: str) -> 
             continue
         if part not in RESOURCES:
             raise InputError(f"LibriSpeech has no part {part}; {suggestion(part, RESOURCES)}")
-        if not hasattr(tarfile, "data_filter"):
-            raise InputError("unpacking safely needs Python 3.11.4 or newer")
         directory.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".download-", dir=directory) as scratch:
             archive = _fetch_checked(f"{server.rstrip('/')}/{RESOURCES[part]}", f"{part}.tar.gz", Path(scratch))

@@ -4,7 +4,6 @@ import argparse
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from phasevox.corpora.reader import CHANNEL, Option, Reader, absolute, corpus_dir, directory
 from phasevox.corpora.readers.manifest import COLUMNS
@@ -17,7 +16,6 @@ from phasevox.io.protocols import UNKNOWN, Key
 from phasevox.io.spreadsheet import read_sheet
 from phasevox.io.tree import files_under
 
-T = TypeVar("T")
 SETS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "validation", "valid", "val"), "dev"),
@@ -33,7 +31,7 @@ HEADINGS = {name: COLUMNS[name] for name in ("path", "set", "speaker")} | {
 }
 
 
-def _meaning(word: str, what: str, known: Mapping[str, T]) -> T:
+def _meaning[T](word: str, what: str, known: Mapping[str, T]) -> T:
     if word.lower() not in known:
         raise InputError(f"unknown {what} '{word:.60}'; {suggestion(word, known)}")
     return known[word.lower()]

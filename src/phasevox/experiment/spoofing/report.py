@@ -62,7 +62,7 @@ def make_report(experiment: SpoofingExperiment, run: Run, *, with_controls: bool
     return f"{as_text(main_table(results), summary(results))}\n{where_the_rest_is(layout.report, len(notes))}"
 
 
-def _measure(experiment: SpoofingExperiment, name: str, shortcuts: Shortcuts) -> tuple[SetResults, dict[str, "Figure"]]:
+def _measure(experiment: SpoofingExperiment, name: str, shortcuts: Shortcuts) -> tuple[SetResults, dict[str, Figure]]:
     from phasevox.report import plots
 
     keys, combinations = experiment.keys(name), experiment.combinations

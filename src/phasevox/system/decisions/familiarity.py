@@ -52,7 +52,7 @@ class Traits:
         return float(np.interp(np.median(depths), FILLED, (1, 0)) * np.interp(depths[:3].mean(), DROWNED, (0, 1)))
 
     @classmethod
-    def pooled(cls, recordings: Sequence["Traits"]) -> "Traits":
+    def pooled(cls, recordings: Sequence[Traits]) -> Traits:
         """What holds for most of their speech."""
         seconds = np.array([traits.seconds for traits in recordings])
         shares = seconds / seconds.sum()
@@ -92,7 +92,7 @@ class Familiarity:
     one_voice: float = 0.0  # how far a new person's recordings often depart in one direction, just for being theirs
 
     @classmethod
-    def fit(cls, recordings: Sequence[Traits], speakers: Sequence[str]) -> "Familiarity":
+    def fit(cls, recordings: Sequence[Traits], speakers: Sequence[str]) -> Familiarity:
         """Of two or more speakers. The limit comes from each one's distances while they are left out."""
         profiles = np.array([traits.profile for traits in recordings])
         names, person = np.unique(speakers, return_inverse=True)
@@ -111,7 +111,7 @@ class Familiarity:
         )
 
     @classmethod
-    def _gaussian(cls, profiles: Array, people: int) -> "Familiarity":
+    def _gaussian(cls, profiles: Array, people: int) -> Familiarity:
         mean, deviations = profiles.mean(axis=0), np.maximum(profiles.std(axis=0), 0.01)
         standard, shrinkage = (profiles - mean) / deviations, max(SHRINKAGE_PEOPLE / (SHRINKAGE_PEOPLE + people), 0.05)
         correlation = (1 - shrinkage) * standard.T @ standard / len(standard) + shrinkage * np.eye(len(mean))

@@ -25,12 +25,12 @@ class Strangers:
     spread: float = 0.0  # their plain deviation
 
     @classmethod
-    def fit(cls, scores: Array) -> "Strangers":
+    def fit(cls, scores: Array) -> Strangers:
         mean, spread = float(scores.mean()), float(scores.std())
         upper = (float(np.quantile(scores, 0.99)) - mean) / 2.326
         return cls(mean, upper if len(scores) >= ENOUGH_FOR_A_TAIL and upper < 0.8 * spread else spread, spread=spread)
 
-    def sharing(self, scores: Array, reliabilities: Array) -> "Strangers":
+    def sharing(self, scores: Array, reliabilities: Array) -> Strangers:
         """With the scores of strangers who were put in the same room, noise or line."""
         rise = np.quantile((scores - self.mean) / reliabilities, 1 - SHARED_FALSE_ACCEPTS)
         return replace(self, shared_rise=float(rise))

@@ -1,7 +1,5 @@
 """The ways in which a speaker can be modelled. `base` says what a new one must do."""
 
-from typing import TypeAlias
-
 from phasevox.system.model_types.eigenchannel import EigenchannelConfig
 from phasevox.system.model_types.encoder import EncoderConfig
 from phasevox.system.model_types.gmm import GmmConfig
@@ -13,7 +11,7 @@ from phasevox.system.model_types.map import MapConfig
 from phasevox.system.model_types.two_gmms import TwoGmmsConfig
 
 # The register of model types: naming a class here makes its tag a valid `type:` in configs.
-AnyModel: TypeAlias = (
+AnyModel = (
     JfaConfig
     | EigenchannelConfig
     | IvectorConfig

@@ -7,7 +7,7 @@ or its embedding by an encoder.
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from phasevox.system.ubm import Ubm
 
 MAX_COHORT_SPEAKERS = 100
 
-T = TypeVar("T")
 Inputs = Any  # a sequence of them, which may be read anew each time
 
 
@@ -76,13 +75,15 @@ class ModelType:
         """Of a type that needs one."""
         raise NotImplementedError
 
-    def train(self, background: Background) -> "Recogniser":
+    def train(self, background: Background) -> Recogniser:
         return self.load(Parameters(ubm=background.ubm))
 
-    def load(self, parameters: Parameters) -> "Recogniser":
+    def load(self, parameters: Parameters) -> Recogniser:
         raise NotImplementedError
 
-    def cohort_members(self, people: Mapping[str, Sequence[T]], *, everyone: bool = False) -> list[tuple[str, list[T]]]:
+    def cohort_members[T](
+        self, people: Mapping[str, Sequence[T]], *, everyone: bool = False
+    ) -> list[tuple[str, list[T]]]:
         """Whose each model of a cohort is, and from which of their recordings."""
         chosen = itertools.islice(people, None if everyone else MAX_COHORT_SPEAKERS)
         return [(name, list(people[name])) for name in chosen]

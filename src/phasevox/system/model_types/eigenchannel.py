@@ -21,12 +21,12 @@ class EigenchannelConfig(EigenchannelTraining, EmbeddingType, frozen=True, tag_f
     cohort_size: Count = 400
     cohort_bits: Bits = 4
 
-    def fit(self, speakers: Speakers, deviations: Array, training: Training) -> "EigenchannelRecogniser":
+    def fit(self, speakers: Speakers, deviations: Array, training: Training) -> EigenchannelRecogniser:
         rank = min(self.channel_rank, sum(len(speaker) - 1 for speaker in speakers))
         channels = train_eigenchannels(lambda: batches(speakers, deviations), rank, self, training)
         return EigenchannelRecogniser(channels, self, deviations)
 
-    def load(self, parameters: Parameters) -> "EigenchannelRecogniser":
+    def load(self, parameters: Parameters) -> EigenchannelRecogniser:
         fields = {field.name: parameters.matrices[field.name] for field in dataclasses.fields(Eigenchannels)}
         fields["directions"] = fields["directions"].reshape(-1, len(fields["mean"]))  # Kaldi keeps no width of none
         return EigenchannelRecogniser(Eigenchannels(**fields), self, parameters.matrices["deviations"])

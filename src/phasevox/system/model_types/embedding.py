@@ -11,7 +11,7 @@ from phasevox.errors import InputError
 from phasevox.groups import in_turn
 from phasevox.models.gmm_training import Training
 from phasevox.models.jfa_training import Speakers
-from phasevox.system.model_types.base import Background, Cohort, Inputs, ModelType, Recogniser, T
+from phasevox.system.model_types.base import Background, Cohort, Inputs, ModelType, Recogniser
 
 
 class Embedder(Recogniser):
@@ -70,7 +70,9 @@ class EmbeddingType(ModelType):
         assert background.ubm
         return self.fit(background.speakers, np.sqrt(background.ubm.gmm.variances), background.training)
 
-    def cohort_members(self, people: Mapping[str, Sequence[T]], *, everyone: bool = False) -> list[tuple[str, list[T]]]:
+    def cohort_members[T](
+        self, people: Mapping[str, Sequence[T]], *, everyone: bool = False
+    ) -> list[tuple[str, list[T]]]:
         """Spread as evenly over the speakers as their numbers of recordings allow."""
         names, rng = list(people), np.random.default_rng(self.seed)
         size = None if everyone else self.cohort_size

@@ -16,7 +16,7 @@ from phasevox.system.speech import Speech
 class GmmConfig(MixtureSettings, ModelType, frozen=True, tag_field="type", tag="gmm"):
     transform: Transform = Transform()
 
-    def load(self, parameters: Parameters) -> "GmmRecogniser":
+    def load(self, parameters: Parameters) -> GmmRecogniser:
         return GmmRecogniser(self)
 
 

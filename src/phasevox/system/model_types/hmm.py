@@ -34,7 +34,7 @@ class HmmConfig(HmmTraining, ModelType, frozen=True, tag_field="type", tag="hmm"
         if self.transform.speech_only:
             raise InputError("an HMM aligns every frame, so transform needs `speech_only: false`")
 
-    def train(self, background: Background) -> "HmmRecogniser":
+    def train(self, background: Background) -> HmmRecogniser:
         utterances, training = self._alignable(background), background.training
         if not utterances:
             causes = some(sorted(set(training.left_out.values())))
@@ -43,7 +43,7 @@ class HmmConfig(HmmTraining, ModelType, frozen=True, tag_field="type", tag="hmm"
         data = [(utterance.frames(self.transform), units.network(utterance.text)) for utterance in utterances]
         return HmmRecogniser(self, units, train_hmm(data, len(units.names), self, training, background.threads))
 
-    def load(self, parameters: Parameters) -> "HmmRecogniser":
+    def load(self, parameters: Parameters) -> HmmRecogniser:
         stay, *states = parameters.matrices.values()
         units = Units(list(parameters.units), parameters.lexicon)
         return HmmRecogniser(self, units, Hmm(stay, list(map(Gmm.from_matrix, states))))

@@ -24,7 +24,7 @@ class IvectorConfig(Settings, EmbeddingType, frozen=True, tag_field="type", tag=
     cohort_size: Count = 600
     seed: Natural = 0
 
-    def fit(self, speakers: Speakers, deviations: Array, training: Training) -> "IvectorRecogniser":
+    def fit(self, speakers: Speakers, deviations: Array, training: Training) -> IvectorRecogniser:
         rank = min(self.rank, sum(len(speaker) - 1 for speaker in speakers))  # PLDA needs scatter in each direction
         total = Subspace.random(rank, deviations.shape, np.random.default_rng(self.seed))
         scale = self.posterior_scale
@@ -35,7 +35,7 @@ class IvectorConfig(Settings, EmbeddingType, frozen=True, tag_field="type", tag=
         plda = Plda.train(list(_ivectors(total, speakers, deviations, scale)), self.lda_rank)
         return IvectorRecogniser(total, plda, deviations, scale)
 
-    def load(self, parameters: Parameters) -> "IvectorRecogniser":
+    def load(self, parameters: Parameters) -> IvectorRecogniser:
         matrices = parameters.matrices
         plda = Plda(*(matrices[field.name] for field in dataclasses.fields(Plda)))
         total = Subspace(matrices["T"], len(matrices["deviations"]))

@@ -18,10 +18,10 @@ from phasevox.system.model_types.embedding import Embedder, EmbeddingType
 class JfaConfig(JfaTraining, EmbeddingType, frozen=True, tag_field="type", tag="jfa"):
     cohort_size: Count = 600  # background recordings kept for score normalisation
 
-    def fit(self, speakers: Speakers, deviations: Array, training: Training) -> "JfaRecogniser":
+    def fit(self, speakers: Speakers, deviations: Array, training: Training) -> JfaRecogniser:
         return JfaRecogniser(train_jfa(speakers, deviations, self, training), deviations)
 
-    def load(self, parameters: Parameters) -> "JfaRecogniser":
+    def load(self, parameters: Parameters) -> JfaRecogniser:
         matrices = parameters.matrices
         voices, channels = (Subspace(matrices[name], len(matrices["deviations"])) for name in "VU")
         return JfaRecogniser(Jfa(voices, channels, matrices["D"]), matrices["deviations"])

@@ -17,7 +17,7 @@ class LinearConfig(Settings, ClassifierType, frozen=True, tag_field="type", tag=
     max_recordings: Count = 3000  # of each class
     seed: Natural = 0
 
-    def train(self, background: Background) -> "Linear":
+    def train(self, background: Background) -> Linear:
         """w = Xᵀ(XXᵀ + λS)⁻¹y, for y = ±1. S is diagonal, and makes the two classes count alike."""
         assert background.ubm
         gmm, rng = background.ubm.gmm, np.random.default_rng(self.seed)
@@ -40,7 +40,7 @@ class LinearConfig(Settings, ClassifierType, frozen=True, tag_field="type", tag=
         )
         return Linear(self.relevance, scales, centre, weights)
 
-    def load(self, parameters: Parameters) -> "Linear":
+    def load(self, parameters: Parameters) -> Linear:
         return Linear(self.relevance, *(parameters.matrices[name] for name in ("scales", "centre", "weights")))
 
 

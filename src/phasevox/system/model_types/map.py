@@ -21,7 +21,7 @@ class MapConfig(Settings, ModelType, frozen=True, tag_field="type", tag="map"):
     relevance: Positive = 8.0
     top_gaussians: Count = 5
 
-    def load(self, parameters: Parameters) -> "MapRecogniser":
+    def load(self, parameters: Parameters) -> MapRecogniser:
         assert parameters.ubm
         return MapRecogniser(self, parameters.ubm)
 

@@ -22,14 +22,14 @@ class TwoGmmsConfig(MixtureSettings, ClassifierType, frozen=True, tag_field="typ
     max_frames: Count = 1_000_000  # of each class
     seed: Natural = 0
 
-    def train(self, background: Background) -> "TwoGmms":
+    def train(self, background: Background) -> TwoGmms:
         mixtures = []
         for recordings in background.speakers:
             frames = sample_frames((speech.frames(self.transform) for speech in recordings), self.max_frames, self.seed)
             mixtures.append(train_gmm(frames, self, background.training, background.threads))
         return TwoGmms(self.transform, mixtures)
 
-    def load(self, parameters: Parameters) -> "TwoGmms":
+    def load(self, parameters: Parameters) -> TwoGmms:
         return TwoGmms(self.transform, [Gmm.from_matrix(parameters.matrices[name]) for name in CLASSES])
 
 

@@ -45,7 +45,7 @@ class Units:
     lexicon: Lexicon
 
     @classmethod
-    def of(cls, texts: Iterable[str], lexicon: Lexicon) -> "Units":
+    def of(cls, texts: Iterable[str], lexicon: Lexicon) -> Units:
         heard = {unit for text in texts for word in pronounce(text, lexicon) for units in word for unit in units}
         return cls([SILENCE, UNSEEN, *sorted(heard - {SILENCE, UNSEEN})], lexicon)
 
