@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the long fault, scale and fuzz tests")
+    parser.addoption("--slow", action="store_true", help="also run the long fault, fuzz and whole-corpus tests")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: tests/run.sh [--slow] [pytest options]
-# Run every check: ruff, mypy, shellcheck and pytest. --slow adds the long fault, scale and fuzz tests.
+# Run every check: ruff, mypy, shellcheck and pytest. --slow adds the long fault, fuzz and whole-corpus tests.
 set -euo pipefail
 CDPATH='' cd "$(dirname "$0")/.."
 if [[ ${1:-} == -h || ${1:-} == --help ]]; then sed -n '2,3s/^# //p' tests/run.sh && exit; fi

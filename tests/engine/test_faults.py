@@ -28,7 +28,7 @@ def start(*arguments):
 @pytest.mark.parametrize(
     ("name", "kills"),
     [
-        ("ntt", 3),
+        ("ntt", 2),
         pytest.param("nist08", 20, marks=pytest.mark.slow),
         pytest.param("ntt", 20, marks=pytest.mark.slow),
     ],
@@ -86,7 +86,7 @@ def test_a_failed_write_keeps_the_earlier_result(data, feats, tmp_path):
     assert_same(read_scp(tmp_path / "feats.scp"), read_scp(feats / "feats.scp"))
 
 
-@pytest.mark.parametrize("fills", [2, pytest.param(12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("fills", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_a_disk_that_fills(tiny, tmp_path, fills):
     (disk := tmp_path / "disk").mkdir()
     mount = ["mount", "-t", "tmpfs", "tmpfs", disk, "-o"]

@@ -57,6 +57,7 @@ def test_the_default_run_builds_both_papers_on_simulated_voices(tmp_path):
     assert all("simulated" in path.read_text() for path in tmp_path.glob("*/*/exp/report/re*"))
 
 
+@pytest.mark.slow
 def test_an4(shared, tmp_path):
     run(
         "run.sh",

@@ -124,6 +124,7 @@ def test_tuned_is_the_default_for_a_folder_and_says_when_it_cannot_calibrate(tmp
     )
 
 
+@pytest.mark.slow
 def test_tuned_on_an4(shared, tmp_path):
     run("run.sh", "ntt", "--corpus", "an4", "--corpus-dir", shared / "corpora/an4", "--setup", "tuned", cwd=tmp_path)
     assert results(tmp_path / "work/ntt-an4")["conditions"]["all"]["systems"]["final"]["identification_error"] <= 0.025

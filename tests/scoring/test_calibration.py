@@ -25,7 +25,7 @@ def test_logistic_regression_is_scikit_learns_with_balanced_classes(rng):
     systems, is_target = two_systems(rng, 5000)
     columns = np.column_stack(systems) * [1e-3, 50] + [7, -900]
     scaled = (columns - columns.mean(axis=0)) / columns.std(axis=0)
-    theirs = LogisticRegression(C=1e12, class_weight="balanced", tol=1e-10).fit(scaled, is_target)
+    theirs = LogisticRegression(alpha=1e-12, class_weight="balanced", tol=1e-10).fit(scaled, is_target)
     *slopes, offset = logistic_regression(columns, np.ones(5000), is_target, np.zeros(2))
     np.testing.assert_allclose(columns @ slopes + offset, theirs.decision_function(scaled), atol=1e-4)
 
