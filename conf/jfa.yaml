@@ -3,7 +3,7 @@ type: jfa
 speaker_rank: 400
 channel_rank: 100
 iterations: 5
-residual_iterations: 3
+residual_iterations: 2
 relevance: 4
 residual_prior_speakers: 30
 cohort_size: 600

@@ -71,6 +71,15 @@ def test_training_climbs_and_recovers_planted_components(rng):
     assert all(b >= a - 1e-5 for (size, a), (next_size, b) in itertools.pairwise(history) if size == next_size)
 
 
+def test_iterations_on_a_sample_do_the_work_of_full_ones(rng):
+    frames = draw(Gmm(np.full(8, 1 / 8), rng.normal(0, 3, (8, 2)), np.ones((8, 2))), rng, 40000)
+    few, sampled, full = (
+        train_gmm(frames, MixtureSettings(8, **settings), Training()).log_likelihoods(frames).mean()
+        for settings in ({"iterations": 2}, {"iterations": 2, "sampled_iterations": 18}, {"iterations": 20})
+    )
+    assert abs(full - sampled) < (full - few) / 4
+
+
 def test_a_large_offset_in_single_precision_moves_only_the_means(rng):
     frames = np.round(draw(random_gmm(rng, 4, spread=4), rng, 4000) * 64) / 64  # exact with the offset too
     near, far = (train_gmm(frames + np.float32(offset), MixtureSettings(4), Training()) for offset in (0, 1e5))

@@ -102,7 +102,7 @@ def test_training_climbs_and_recovers_the_planted_model(rng):
         assert np.degrees(scipy.linalg.subspace_angles(ours.basis.T, theirs.basis.T)).max() < 8
         np.testing.assert_allclose(scipy.linalg.svdvals(ours.basis), scipy.linalg.svdvals(theirs.basis), rtol=0.15)
     assert np.median(model.residual) == pytest.approx(0.2, rel=0.15)
-    assert [phase for phase, _ in history] == ["V"] * 15 + ["U"] * 15 + ["D"] * 10
+    assert [phase for phase, _ in history] == ["V"] * 15 + ["U, on a sample"] * 13 + ["U"] * 2 + ["D"] * 10
     assert all(b >= a - 1e-4 for (phase, a), (following, b) in itertools.pairwise(history) if phase == following)
     assert history[-1][1] > history[30][1]
 

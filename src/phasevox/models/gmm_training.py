@@ -10,7 +10,7 @@ from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.models.gmm import Gmm
 from phasevox.models.statistics import Statistics, accumulate
-from phasevox.settings import Count, Positive, Settings
+from phasevox.settings import Count, Natural, Positive, Settings
 
 STARVED_FRAMES = 1.0  # a component that explains less than this is re-seeded
 SPLIT_DEVIATIONS = 0.5  # how far apart, in Mahalanobis distance, the halves of a split start
@@ -21,6 +21,7 @@ class MixtureSettings(Settings, frozen=True):
     components: Count = 64
     iterations: Count = 10  # of EM at full size
     iterations_per_split: Count = 4
+    sampled_iterations: Natural = 0  # at full size, but still on a sample, before the others
     variance_floor: Positive = 0.01  # as a fraction of the variance of all the frames
     min_frames_per_component: Positive = 4.0  # a mixture grows no further than this allows
 
@@ -50,15 +51,20 @@ def train_gmm(frames: Array, settings: MixtureSettings, training: Training, thre
     floor = settings.variance_floor * gmm.variances[0]
     size = int(np.clip(len(frames) // settings.min_frames_per_component, 1, settings.components))
     training.repairs["components left out for lack of frames"] += settings.components - size
+
+    def improved(gmm: Gmm, frames: Array, iterations: int, phase: str) -> Gmm:
+        for _ in range(iterations):
+            statistics = accumulate(gmm, frames, threads=threads)
+            training.on_iteration(phase, statistics.log_likelihood / len(frames))
+            gmm = reestimate(gmm, statistics, floor, training)
+        return gmm
+
     while gmm.size < size:
         gmm = grow(gmm, min(2 * gmm.size, size))
-        full = gmm.size == size
-        sample = frames if full else frames[:: max(1, len(frames) // (GROWTH_FRAMES_PER_COMPONENT * gmm.size))]
-        for _ in range(settings.iterations if full else settings.iterations_per_split):
-            statistics = accumulate(gmm, sample, threads=threads)
-            training.on_iteration(f"{gmm.size} components", statistics.log_likelihood / len(sample))
-            gmm = reestimate(gmm, statistics, floor, training)
-    return gmm
+        sample = frames[:: max(1, len(frames) // (GROWTH_FRAMES_PER_COMPONENT * gmm.size))]
+        iterations = settings.iterations_per_split if gmm.size < size else settings.sampled_iterations
+        gmm = improved(gmm, sample, iterations, f"{gmm.size} components, on a sample")
+    return improved(gmm, frames, settings.iterations if size > 1 else 0, f"{size} components")
 
 
 def reestimate(gmm: Gmm, statistics: Statistics, floor: Array, training: Training) -> Gmm:

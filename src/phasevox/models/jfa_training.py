@@ -13,6 +13,7 @@ from phasevox.settings import Count, Natural, NonNegative, Positive, Settings
 
 BATCH = 256  # rows of statistics: enough for efficient products, and under 100 MB at rank 400
 MAX_VALUES_KEPT = 2**27  # of statistics between iterations, half a gigabyte; more are read again
+SAMPLED_RECORDINGS, FULL_ITERATIONS = 2400, 2  # a sample takes U from its random start; all of them then refine it
 HELD_OUT = 5  # one speaker in this many is kept out of V, to train D
 
 
@@ -24,7 +25,7 @@ class JfaTraining(Settings, frozen=True):
     speaker_rank: Count = 400
     channel_rank: Count = 100
     iterations: Count = 5  # for each of V and U
-    residual_iterations: Natural = 3  # for D; with none, it stays as it starts
+    residual_iterations: Natural = 2  # for D; with none, it stays as it starts
     relevance: Positive = 4.0  # D starts as relevance MAP: D² = 1/r
     residual_prior_speakers: NonNegative = 30.0  # how many speakers that starting value counts as
     seed: Natural = 0
@@ -61,10 +62,12 @@ def train_jfa(speakers: Speakers, deviations: Array, settings: JfaTraining, trai
     repeats = sum(len(speaker) - 1 for speaker in repeated)
     channels = Subspace.random(min(settings.channel_rank, repeats), deviations.shape, rng)
     left = functools.partial(channel_statistics, voices, residual, y, repeated, deviations)
-    kept = list(left()) if deviations.size * sum(map(len, repeated)) <= MAX_VALUES_KEPT else None
-    for _ in range(settings.iterations):
-        channels, objective = channels.improved(kept or left())
-        training.on_iteration("U", objective)
+    recordings = sum(map(len, repeated))
+    kept = list(left()) if deviations.size * recordings <= MAX_VALUES_KEPT else None
+    for remaining in range(settings.iterations, 0, -1):
+        step = max(1, recordings // SAMPLED_RECORDINGS) if remaining > FULL_ITERATIONS else 1
+        channels, objective = channels.improved((counts[::step], first[::step]) for counts, first in kept or left())
+        training.on_iteration("U" if step == 1 else "U, on a sample", objective)
 
     jfa = Jfa(voices, channels, residual)
     for _ in range(settings.residual_iterations if held_out else 0):
