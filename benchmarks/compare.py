@@ -283,7 +283,7 @@ def metrics(args: Namespace) -> Iterator[Row]:
 
 
 def recipe(args: Namespace) -> Iterator[Row]:
-    """Both read 8 kHz WAV, and run once on all the cores; the peer's script prints its own CPU seconds."""
+    """Both read 8 kHz WAV, on all the cores. The peer's script runs once, and prints its own CPU seconds."""
     if not (args.librispeech and args.ivector_command):
         print("The recipe rows are left out: they need --librispeech and --ivector-command.", file=sys.stderr)
         return
@@ -296,9 +296,13 @@ def recipe(args: Namespace) -> Iterator[Row]:
     said = (WORK / "ivectors.out").read_text().splitlines()
     theirs = [sum(float(line.split()[-3]) for line in said if line.endswith("CPU s"))]
     corpus = "--corpus", "librispeech", "--corpus-dir", "LibriSpeech"
-    for setup in ("paper", "tuned"):
-        ours = cpu_seconds(script("run.sh", "nist08", *corpus, "--setup", setup, "--work-dir", f"nist08/{setup}"))
-        yield Row(f"nist08 `{setup}` on LibriSpeech, all stages", "Kaldi's i-vectors", [ours], theirs, "")
+    for setup, repeats in (("paper", args.repeats), ("tuned", 1)):
+        run = script("run.sh", "nist08", *corpus, "--setup", setup, "--work-dir", f"nist08/{setup}")
+        times = []
+        for _ in range(repeats):
+            shutil.rmtree(WORK / "nist08" / setup, ignore_errors=True)
+            times.append(cpu_seconds(run))
+        yield Row(f"nist08 `{setup}` on LibriSpeech, all stages", "Kaldi's i-vectors", times, theirs * repeats, "")
 
     ours = cpu_seconds(script("benchmarks/ivectors.sh", "nist08/paper/data", "nist08/ivectors"))
     eers = []

@@ -62,6 +62,14 @@ def test_joint_posteriors_match_a_dense_version(rng, monkeypatch):
     np.testing.assert_allclose(x.ravel(), np.concatenate(dense_x), atol=1e-4)
 
 
+def test_enrolment_settles_in_a_few_steps_however_many_recordings(rng, monkeypatch):
+    model = planted(rng)
+    recordings = Recordings.of([speaker(model, rng, count) for count in (1, 4, 50)], DEVIATIONS)
+    settled = model.speaker_offsets(recordings)
+    monkeypatch.setattr(jfa_module, "MAX_SOLVER_STEPS", 4)
+    np.testing.assert_allclose(model.speaker_offsets(recordings), settled, atol=0.01)
+
+
 def test_scores_match_glembeks_formula_whoever_shares_the_batch(rng):
     model = planted(rng)
     speakers, tests = [speaker(model, rng, n) for n in (1, 3, 5)], speaker(model, rng, 2)

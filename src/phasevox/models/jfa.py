@@ -13,7 +13,7 @@ from phasevox.compute import Array
 from phasevox.errors import InputError
 from phasevox.models.subspace import Subspace, per_gaussian
 
-TOLERANCE = 1e-3  # of the enrolment's residual, relative to where it starts
+TOLERANCE = 3e-3  # of the enrolment's residual, relative to where it starts
 MAX_SOLVER_STEPS = 100
 
 
@@ -61,6 +61,10 @@ class Jfa:
     voices: Subspace  # V
     channels: Subspace  # U
     residual: Array  # the diagonal of D, (C·D,)
+
+    @cached_property
+    def _both(self) -> Subspace:
+        return Subspace(np.vstack([self.voices.basis, self.channels.basis]), self.voices.gaussians)
 
     def offsets(self, recordings: Recordings, y: Array, x: Array) -> Array:
         """V·y + U·x for each recording."""
@@ -115,17 +119,27 @@ class Jfa:
         def plus(a: Sequence[Array], scale: Array, b: Sequence[Array]) -> tuple[Array, Array]:
             return a[0] + scale * b[0], a[1] + spread(scale) * b[1]
 
-        # Precondition with each block's own precision, counting only the frames that z leaves to it.
+        # y, z and the channel that all a speaker's recordings share explain much the same, which would take many
+        # steps to sort out. So precondition y and that channel together, counting only the frames that z leaves
+        # to them; and then each recording's departure from it.
         kept = 1 / (1 + totals * (d**2).reshape(v.gaussians, -1).mean(axis=1))
-        share_of_speaker = counts / spread(np.maximum(totals, 1e-20))
-        y_factors = v.factorised_precisions(totals * kept)
-        x_factors = u.factorised_precisions(counts * (1 - share_of_speaker * spread(1 - kept)))
+        sizes = recordings.sizes[:, None].astype(np.float32)
+        priors = np.where(np.arange(self._both.rank) < v.rank, 1, sizes)
+        shared_factors = self._both.factorised_precisions(totals * kept, priors)
+        own_factors = u.factorised_precisions(counts)
+
+        def departures(x: Array) -> Array:
+            return x - spread(pooled(x) / sizes)
+
+        def preconditioned(y: Array, x: Array) -> tuple[Array, Array]:
+            shared = self._both.solve(shared_factors, np.hstack([y, pooled(x)]))
+            return shared[:, : v.rank], spread(shared[:, v.rank :]) + departures(u.solve(own_factors, departures(x)))
 
         error = project(recordings.first.copy())
         solution = direction = np.zeros_like(error[0]), np.zeros_like(error[1])
         size = start = None
         for _ in range(MAX_SOLVER_STEPS):
-            step = v.solve(y_factors, error[0]), u.solve(x_factors, error[1])
+            step = preconditioned(*error)
             size, before = dot(error, step), size
             start = size if start is None else start
             unsettled = size > TOLERANCE**2 * start  # a settled speaker stops, whoever shares its batch

@@ -47,7 +47,9 @@ class Subspace:
 
     @cached_property
     def _diagonal(self) -> Array:
-        return np.flatnonzero(_lapack().strttf(np.eye(self.rank, dtype=np.float32))[0])
+        """Where each of its elements is, in order."""
+        numbered = np.diag(np.arange(1, self.rank + 1, dtype=np.float32))
+        return np.argsort(_lapack().strttf(numbered)[0])[-self.rank :]
 
     @cached_property
     def _grams(self) -> Array:
@@ -57,10 +59,10 @@ class Subspace:
             _lapack().ssfrk(self.rank, block.shape[1], 1, block, 0, gram, overwrite_c=True)
         return grams
 
-    def factorised_precisions(self, counts: Array) -> Array:
-        """The Cholesky factor of each posterior precision L = I + Σc Nc·Wc·Wcᵀ, packed."""
+    def factorised_precisions(self, counts: Array, priors: Array | int = 1) -> Array:
+        """The Cholesky factor of each posterior precision L = I + Σc Nc·Wc·Wcᵀ, packed. priors : I's diagonals."""
         precisions = counts @ self._grams
-        precisions[:, self._diagonal] += 1
+        precisions[:, self._diagonal] += priors
         for precision in precisions:
             self._factorise(precision)
         return precisions
