@@ -122,10 +122,11 @@ def _exponentiate(scores: Array, bounds: Array, peaks: Array, sums: Array) -> No
         peak, total = peaks[mixture], sums[mixture]
         for t in range(len(peak)):
             peak[t], total[t] = scores[bounds[mixture], t], 0
-        for component in range(bounds[mixture] + 1, bounds[mixture + 1]):
-            row = scores[component]
+        # Two rows at a time: with one, the compiler stores under a mask, which AVX2 does at a fifth of the speed.
+        for component in range(bounds[mixture] + 1, bounds[mixture + 1], 2):
+            row, next_row = scores[component], scores[min(component + 1, bounds[mixture + 1] - 1)]
             for t in range(len(row)):
-                peak[t] = max(peak[t], row[t])
+                peak[t] = max(max(peak[t], row[t]), next_row[t])
         for component in range(bounds[mixture], bounds[mixture + 1]):
             row = scores[component]
             for t in range(len(row)):
