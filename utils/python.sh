@@ -22,7 +22,6 @@ elif command -v "$python" >/dev/null; then
   [ ! -d "$PHASEVOX_ROOT/src/phasevox" ] || export PYTHONPATH="$PHASEVOX_ROOT/src${PYTHONPATH:+:$PYTHONPATH}"
   # Steps spread their own work over the cores; a matrix library that did so too would only compete.
   export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 PYTHONUTF8=1
-  export OPENBLAS_THREAD_TIMEOUT=4 # where training does give it threads, an idle one sleeps and does not spin
   # Let glibc keep freed blocks: asking the kernel for each array again costs a fifth of the time.
   export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728
   exec "$python" -P "$@"

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,13 +45,6 @@ def kernel[**P, R](loop: Callable[P, R]) -> Callable[P, R]:
 def on_one_thread() -> AbstractContextManager[object]:
     """For many small products, on which a matrix library's other threads would only spin."""
     return _thread_pools().limit(limits=1)
-
-
-def on_threads(count: int) -> AbstractContextManager[object]:
-    """For large products. SciPy brings a second matrix library, whose threads would only fight NumPy's."""
-    paths = (Path(library.filepath) for library in _thread_pools().lib_controllers)
-    ours = [str(path) for path in paths if not any(part.startswith("scipy") for part in path.parent.parts[-2:])]
-    return _thread_pools().select(filepath=ours).limit(limits=count)
 
 
 @functools.cache

@@ -161,6 +161,14 @@ def chain(feats, tiny, tmp_path_factory):
     return exp
 
 
+def test_no_job_count_changes_a_ubm_or_a_subspace(feats, tmp_path):
+    for jobs in (1, 2):
+        ubm, trained = tmp_path / f"ubm{jobs}", tmp_path / f"trained{jobs}"
+        run("steps/train_ubm.py", "--nj", jobs, feats, ubm)
+        run("steps/train_jfa.py", "--nj", jobs, "--config", ROOT / "conf/eigenchannel.yaml", ubm, feats, trained)
+    assert (tmp_path / "trained1/final.ark").read_bytes() == (tmp_path / "trained2/final.ark").read_bytes()
+
+
 def test_the_jfa_chain_logs_its_objectives_and_scores_a_trial_alone_as_among_others(chain, tmp_path):
     assert mentions((chain / "jfa/log/train_jfa.1.log").read_text(), "V: objective", "U: objective")
     (tmp_path / "trials").write_text("s1 s3-2 target\n")  # a label that is wrong, too

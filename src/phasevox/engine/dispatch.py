@@ -42,9 +42,9 @@ def training_threads(run: Run) -> int:
     return min(run.nj, cores() if run.cmd == "local" else CLUSTER_THREADS)
 
 
-def run_training[Item, Result](output: Output, task: Task[Item, Result], items: Sequence[Item]) -> Result:
-    """Run a task over all its items as one job, with `training_threads` threads."""
-    return _run(output, task, [items], training_threads(output.run))[0]
+def run_training[Item, Result](output: Output, task: Task[Item, Result], items: Sequence[Item], threads: int) -> Result:
+    """Run a task over all its items as one job."""
+    return _run(output, task, [items], threads)[0]
 
 
 def _run[Item, Result](

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from phasevox.compute import Array, on_threads
+from phasevox.compute import Array
 from phasevox.engine.command import Run, say
 from phasevox.engine.dispatch import map_parts, run_training, training_threads
 from phasevox.engine.provenance import Output, stamp
@@ -39,8 +39,7 @@ class Train(Task[StoredStats | StoredSpeech, Outcome]):
     def run(self, part: int, items: list[StoredStats | StoredSpeech]) -> Outcome:
         config, training = self.description.config, logged_training()
         ubm = read_ubm(self.ubm_directory) if self.ubm_directory else None
-        with on_threads(self.threads if config.embeds else 1):  # the others spread their own work
-            recogniser = config.train(Background(items, ubm, self.description.lexicon, training, self.threads))
+        recogniser = config.train(Background(items, ubm, self.description.lexicon, training, self.threads))
         write_description(self.staging, self.description.write(self.staging, recogniser.parameters))
         return Outcome(recogniser.summary(config), dict(training.repairs), training.left_out)
 
@@ -88,8 +87,9 @@ def train(
             out.note(
                 f"{len(unknown)} of {len(words)} words are not in the lexicon and are spelled out: {some(unknown)}"
             )
-        task = Train(description, ubm_dir, out.staging, training_threads(run))
-        outcome = run_training(out, task, [data.stored(keys) for keys in data.spk2utt.values()])
+        threads = 1 if config.embeds else training_threads(run)  # BLAS's own threads would round by their number
+        task = Train(description, ubm_dir, out.staging, threads)
+        outcome = run_training(out, task, [data.stored(keys) for keys in data.spk2utt.values()], threads)
         utterances = [key for keys in data.spk2utt.values() for key in keys]
         for number, cause in sorted(outcome.left_out.items()):
             say(f"{utterances[number]} is left out, because {cause}")

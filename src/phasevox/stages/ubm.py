@@ -71,9 +71,8 @@ def train_ubm(config: UbmConfig, data_dir: Path, out_dir: Path, run: Run, *, onl
         if not keys:
             raise InputError(f"{only}: lists none of the utterances of {data_dir}")
         keys = _enough(keys, data, config)
-        repairs, silent = run_training(
-            out, TrainUbm(config, out.staging, training_threads(run)), list(map(data.utterance, keys))
-        )
+        task = TrainUbm(config, out.staging, training_threads(run))
+        repairs, silent = run_training(out, task, list(map(data.utterance, keys)), task.threads)
         name_silent(silent)
         note_repairs(out, repairs)
         write_description(out.staging, UbmDescription(config, data.kind))
