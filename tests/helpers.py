@@ -20,7 +20,7 @@ PLAIN = {"PATH": os.defpath, "HOME": os.environ.get("HOME", "/")}  # no environm
 
 TINY_SETUP = {
     "gmm.yaml": "base: conf/gmm.yaml\ncomponents: 4\niterations: 3\niterations_per_split: 2\n",
-    "ubm.yaml": "base: conf/ubm.yaml\ncomponents: 8\niterations: 2\n",
+    "ubm.yaml": "base: conf/ubm.yaml\ncomponents: 8\nsampled_iterations: 0\niterations: 2\n",
     "jfa.yaml": "base: conf/jfa.yaml\nspeaker_rank: 4\nchannel_rank: 3\niterations: 2\n",
     "ntt.yaml": """
 recipe: ntt
